@@ -1,0 +1,34 @@
+"""Networks and decision trees for cell-signalling data. Each name loads on first use."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "BooleanLinear": "eduati.model",
+    "CombinationModel": "combination.model",
+    "CostTree": "hautaniemi.cost_tree",
+    "InputError": "errors",
+    "NoiseModel": "eduati.noise",
+    "SignalResponse": "hautaniemi.study",
+    "read_conditions": "files.perturbations",
+    "read_midas": "files.midas",
+    "read_perturbations": "files.perturbations",
+    "read_sif": "files.sif",
+    "read_table": "files.table",
+    "write_midas": "files.midas",
+    "write_sif": "files.sif",
+}
+_SUBMODULES = ["datasets", "plots"]
+__all__ = [*_HOMES, *_SUBMODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,39 @@
+"""Saving a figure with its numbers, and showing it so that nbval tests those numbers."""
+
+import base64
+import hashlib
+import os
+from pathlib import Path
+
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from cascadelib.files.results import to_csv, write_csv
+
+SHOWN_LINES = 12
+
+
+def save(figure: Figure, name: str, numbers: pd.DataFrame, *, synthetic: bool = False) -> None:
+    """Write ``name`` as PNG, SVG and CSV, and show it in the notebook.
+
+    Files go to ``figures/`` beside the notebook, so a fork never overwrites the compendium's
+    figures. The runner redirects them with ``CASCADELIB_FIGURES``.
+    """
+    folder = Path(os.environ.get("CASCADELIB_FIGURES", "figures"))
+    if synthetic:
+        numbers = numbers.assign(data="synthetic")
+    write_csv(numbers, folder / f"{name}.csv")
+    figure.savefig(folder / f"{name}.png", metadata={"Software": None})
+    figure.set_layout_engine("none")  # the PNG settled the layout; a second pass only costs time
+    figure.savefig(folder / f"{name}.svg", metadata={"Date": None, "Creator": None})
+    image = base64.b64encode((folder / f"{name}.png").read_bytes()).decode()
+    display({"image/png": image, "text/plain": _fingerprint(name, numbers)}, raw=True)
+
+
+def _fingerprint(name: str, numbers: pd.DataFrame) -> str:
+    """Text that changes with any number. nbval skips an image but compares this alternative."""
+    text = to_csv(numbers, digits=4)
+    digest = hashlib.sha256(text.encode()).hexdigest()[:12]
+    head = text.splitlines()[:SHOWN_LINES]
+    return "\n".join([f"{name}: {len(numbers)} rows, digest {digest}", *head])

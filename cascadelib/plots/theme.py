@@ -1,0 +1,58 @@
+"""The one look of every figure: Okabe and Ito's colour-blind safe palette, at print size."""
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#777777"
+PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, "#000000", YELLOW]
+PAGE_WIDTH = 7.2  # inches: two columns of a journal page
+
+
+def apply() -> None:
+    """Set matplotlib's defaults to the theme."""
+    mpl.rcParams.update(
+        {
+            "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "axes.titlelocation": "left",
+            "axes.titlesize": 9,
+            "font.size": 8.5,
+            "image.cmap": "cividis",
+            "legend.fontsize": 8,
+            "legend.frameon": False,
+            "lines.linewidth": 1.4,
+            "lines.markersize": 4,
+            "savefig.dpi": 150,
+            "svg.fonttype": "none",
+            "svg.hashsalt": "cascadelib",
+            "text.parse_math": False,  # a user's "$x_$" is a name, not TeX
+        }
+    )
+
+
+def panels(
+    rows: int = 1,
+    columns: int = 1,
+    *,
+    width: float = PAGE_WIDTH,
+    height: float = 2.8,
+    sharex: bool = False,
+    sharey: bool = False,
+    synthetic: bool = False,
+) -> tuple[Figure, list[Axes]]:
+    """A themed figure and its axes in reading order. ``synthetic`` stamps it as such."""
+    apply()
+    figure = Figure(figsize=(width, height), layout="constrained")
+    axes = figure.subplots(rows, columns, sharex=sharex, sharey=sharey, squeeze=False)
+    if synthetic:
+        figure.suptitle("SYNTHETIC DATA", x=0.995, ha="right", color=RED, size=8, weight="bold")
+    return figure, list(axes.flat)
+
+
+def letter(axes: list[Axes]) -> None:
+    """Put A, B, C... before the panels' titles."""
+    for index, ax in enumerate(axes):
+        ax.set_title(f"{chr(ord('A') + index)}   {ax.get_title(loc='left')}")
