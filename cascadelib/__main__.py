@@ -1,0 +1,5 @@
+import sys
+
+from cascadelib.cli import main
+
+sys.exit(main())

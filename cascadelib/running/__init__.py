@@ -1,0 +1,1 @@
+"""Executing notebooks: the whole compendium, or a template on a user's file."""
