@@ -1,0 +1,140 @@
+"""The noise model of an assay whose constants nobody has published.
+
+The variance is written s² (knee² + x²), so that sd = s × knee and cv = s. For each knee on a grid
+the best s has a closed form. Nothing here has a unit, so rescaling the data rescales ``sd`` alone.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from cascadelib.eduati.experiment import UNTREATED, Experiment, ratio
+from cascadelib.eduati.noise import NoiseModel
+from cascadelib.errors import InputError
+
+MIN_REPLICATE_DOF = 4
+MAX_SAMPLE = 50_000  # more spreads than this no longer move the two constants
+CLIP = 9.0  # a squared difference beyond three SDs is an effect, not noise
+CHI2_QUARTILE, CLIPPED_CHI2_MEDIAN = 0.10153, 0.45207  # of one degree of freedom
+Statistic = Callable[[np.ndarray, np.ndarray], float]  # of variances and their degrees of freedom
+
+
+class Spreads(NamedTuple):
+    """Groups of values that should agree: their mean, variance, degrees of freedom and readout."""
+
+    level: np.ndarray
+    variance: np.ndarray
+    dof: np.ndarray
+    readout: np.ndarray
+
+    def take(self, index: np.ndarray | slice) -> "Spreads":
+        return Spreads(*(column[index] for column in self))
+
+
+def estimate_noise(experiment: Experiment) -> NoiseModel:
+    spreads = _informative(_replicates(experiment))
+    if spreads.dof.sum() >= MIN_REPLICATE_DOF:
+        return _from_replicates(spreads, experiment.readouts)
+    spreads = _informative(Spreads(*map(np.append, spreads, _neighbours(experiment))))
+    if not len(spreads.dof):
+        raise InputError(
+            "The noise cannot be estimated: there are no replicates, and no two comparable values "
+            "differ. Add replicates or controls, or give the noise's SD and CV."
+        )
+    sd, cv = _fit(spreads, _median_misfit, _robust_scale)
+    quiet = int((spreads.variance < CLIP * NoiseModel(sd, cv).variance(spreads.level)).sum())
+    source = f"estimated without replicates, from {quiet} differences that look like noise"
+    # Differences share values, and a median wastes some, so each is worth less than one degree.
+    return NoiseModel(sd, cv, dof=max(min(quiet, 3), quiet / 4), source=source)
+
+
+def _replicates(experiment: Experiment) -> Spreads:
+    where = np.nonzero(experiment.count > 1)
+    dof = experiment.count[where] - 1
+    return Spreads(experiment.mean[where], experiment.squares[where] / dof, dof, where[1])
+
+
+def _neighbours(experiment: Experiment) -> Spreads:
+    """Pairs of values one treatment apart, or untreated and one time apart. Most show no effect."""
+    pairs = [
+        (row, experiment.row[other])
+        for (stimuli, inhibitors), row in experiment.row.items()
+        for other in [
+            *((_without(stimuli, name), inhibitors) for name in stimuli),
+            *((stimuli, _without(inhibitors, name)) for name in inhibitors),
+        ]
+        if other in experiment.row
+    ]
+    rows, others = np.array(pairs, dtype=int).reshape(-1, 2).T
+    first, second = experiment.mean[rows], experiment.mean[others]
+    if UNTREATED in experiment.row:
+        control = experiment.mean[None, experiment.row[UNTREATED]]
+        earlier = np.insert(control[..., :-1], 0, np.nan, axis=-1)
+        first, second = np.concatenate([first, control]), np.concatenate([second, earlier])
+    where = np.nonzero(~np.isnan(first + second))
+    first, second = first[where], second[where]
+    return Spreads((first + second) / 2, (first - second) ** 2 / 2, np.ones(len(first)), where[1])
+
+
+def _without(names: tuple[str, ...], name: str) -> tuple[str, ...]:
+    return tuple(other for other in names if other != name)
+
+
+def _informative(spreads: Spreads) -> Spreads:
+    """Values that agree exactly were copied or cut off, and say nothing about the noise."""
+    return spreads.take(spreads.variance > (1e-9 * spreads.level) ** 2)
+
+
+def _fit(spreads: Spreads, misfit: Statistic, scale: Statistic) -> tuple[float, float]:
+    """The sd and cv at the knee with the least ``misfit``, a deviance."""
+    level, variance, dof, _ = spreads.take(slice(None, None, len(spreads.dof) // MAX_SAMPLE + 1))
+    size = np.abs(level) + np.sqrt(variance)
+    knees = np.geomspace(np.quantile(size, 0.02) / 3, size.max() * 30, 50)
+    deviances = np.array([misfit(variance / (knee**2 + level**2), dof) for knee in knees])
+    # Where the data cannot tell, let noise grow with the level: that errs toward fewer links.
+    knee = float(knees[np.argmax(deviances <= deviances.min() + 1)])
+    cv = float(np.sqrt(scale(variance / (knee**2 + level**2), dof)))
+    return cv * knee, cv
+
+
+def _pooled_scale(variances: np.ndarray, dof: np.ndarray) -> float:
+    return float(np.average(variances, weights=dof))
+
+
+def _normal_misfit(variances: np.ndarray, dof: np.ndarray) -> float:
+    return float(dof @ np.log(_pooled_scale(variances, dof) / variances))
+
+
+def _median_misfit(variances: np.ndarray, _dof: np.ndarray) -> float:
+    """Median regression of log variance. Effects sway it little, yet no level can be ignored."""
+    logs = np.log(variances)
+    return float(np.abs(logs - np.median(logs)).sum())
+
+
+def _robust_scale(variances: np.ndarray, _dof: np.ndarray) -> float:
+    """Start from the lower quartile, then take the median of whatever looks like noise."""
+    ordered = np.sort(variances)
+    scale = ordered[len(ordered) // 4] / CHI2_QUARTILE
+    for _ in range(20):
+        quiet = np.searchsorted(ordered, CLIP * scale)
+        scale = (ordered[(quiet - 1) // 2] + ordered[quiet // 2]) / 2 / CLIPPED_CHI2_MEDIAN
+    return float(scale)
+
+
+def _from_replicates(spreads: Spreads, readouts: list[str]) -> NoiseModel:
+    """Fit all readouts together, then shrink each one's own variance toward that (Smyth 2004)."""
+    from scipy.special import polygamma
+
+    sd, cv = _fit(spreads, _normal_misfit, _pooled_scale)
+    relative = spreads.dof * spreads.variance / NoiseModel(sd, cv).variance(spreads.level)
+    squares = np.bincount(spreads.readout, relative, len(readouts))
+    dof = np.bincount(spreads.readout, spreads.dof, len(readouts))
+    seen = dof > 0
+    scatter = np.log(ratio(squares, dof)[seen]).var(ddof=1) if seen.sum() > 1 else 0.0
+    excess = scatter - polygamma(1, dof[seen] / 2).mean()
+    others = dof.sum() - np.median(dof)
+    prior_dof = max(min(2 / excess + 1, others) if excess > 0 else others, 1e-9)
+    factors = dict(zip(readouts, ((prior_dof + squares) / (prior_dof + dof)).tolist(), strict=True))
+    source = f"estimated from {len(spreads.dof)} groups of replicates"
+    return NoiseModel(sd, cv, float(prior_dof + np.median(dof)), factors, source)

@@ -1,0 +1,83 @@
+"""Cause-effect networks, and the Boolean tables behind them."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from cascadelib.conditions import without_dose
+from cascadelib.plots import graphs
+from cascadelib.plots.theme import BLUE, RED
+
+FILLS = {"stimulus": "#F5CF80", "inhibited protein": "#AAD9F4", "readout": "#EBC9DC"}
+MAX_EDGES = 80  # more cannot be read on a page
+
+
+def network(
+    edges: pd.DataFrame, ax: Axes, *, stimuli: Iterable[str], inhibitors: Iterable[str]
+) -> None:
+    """Draw source, sign and target. Optional: ``prior`` dashes new edges, ``confidence`` is width.
+
+    A protein that is both inhibited and measured is drawn as inhibited.
+    """
+    sources, targets = set(stimuli), {without_dose(name).casefold() for name in inhibitors}
+
+    def node(name: str) -> graphs.Node:
+        role = "inhibited protein" if name.casefold() in targets else "readout"
+        return graphs.Node(name, FILLS["stimulus" if name in sources else role])
+
+    rows = edges.head(MAX_EDGES).to_dict("records")
+    arrows = [
+        graphs.Edge(
+            row["source"],
+            row["target"],
+            color=RED if row["sign"] < 0 else "#333333",
+            style="dashed" if row.get("prior") == "new" else "solid",
+            width=0.3 + row.get("confidence", 0.7),
+            inhibits=row["sign"] < 0,
+        )
+        for row in rows
+    ]
+    names = sorted({row[end] for row in rows for end in ("source", "target")})
+    graphs.draw({name: node(name) for name in names}, arrows, ax)
+    if not rows:
+        ax.text(0.5, 0.5, "no link", ha="center", va="center", transform=ax.transAxes)
+    if len(edges) > MAX_EDGES:
+        extent = f"the strongest {MAX_EDGES} of {len(edges):,} edges"
+        ax.text(1, 0, extent, ha="right", va="top", transform=ax.transAxes)
+
+
+def legend(figure: Figure, edges: pd.DataFrame) -> None:
+    """A key, under the figure, to the nodes and to the kinds of edge that occur."""
+    handles: list[Patch | Line2D] = [
+        Patch(facecolor=fill, edgecolor="#333333", linewidth=0.6, label=role)
+        for role, fill in FILLS.items()
+    ]
+    if (edges["sign"] < 0).any():
+        handles.append(Line2D([], [], color=RED, label="lowers"))
+    if "prior" in edges:
+        handles.append(
+            Line2D([], [], color="#333333", ls="dashed", label="not in the prior network")
+        )
+    figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))
+
+
+def boolean_table(cells: pd.DataFrame, ax: Axes) -> None:
+    """One readout's table: [stimulus acts, inhibitor acts] for each stimulus and inhibitor."""
+    state = cells.assign(state=cells["stimulus_acts"].astype(int) + cells["inhibitor_acts"])
+    grid = state.pivot(index="inhibitor", columns="stimulus", values="state")
+    ax.imshow(
+        grid, cmap=ListedColormap(["#F2F2F2", "#AAD9F4", BLUE]), vmin=0, vmax=2, aspect="auto"
+    )
+    for row, states in enumerate(grid.to_numpy()):
+        for column, value in enumerate(states):
+            text, color = ["0,0", "1,0", "1,1"][value], "white" if value == 2 else "black"
+            ax.text(column, row, text, color=color, ha="center", va="center", size=7.5)
+    ax.set_xticks(range(grid.shape[1]), grid.columns, size=7)
+    ax.set_yticks(range(grid.shape[0]), grid.index, size=7)
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
