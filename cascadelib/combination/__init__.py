@@ -1,0 +1,1 @@
+"""Predicting unmeasured combinations of treatments, with intervals, and choosing the next."""
