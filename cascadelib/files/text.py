@@ -1,0 +1,71 @@
+"""A user's file as bytes or text, within the size limits."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+import chardet
+
+from cascadelib.errors import InputError
+
+MAX_BYTES = 300_000_000
+MAX_CELLS = 30_000_000
+MAX_COLUMNS = 50_000
+
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_LOOKALIKES = {
+    **dict.fromkeys("\xa0\u2007\u2009\u202f\u3000", " "),
+    **dict.fromkeys("\0\x1a\xad\u200b\u200e\u200f\u2060\ufeff", ""),
+    "\u2212": "-",
+    "\r\n": "\n",
+    "\r": "\n",
+}
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, unless it is absent or too large."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path.name} is over the limit of {MAX_BYTES:,} bytes. Split it.")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+
+
+def decode(content: bytes, name: str) -> str:
+    """UTF-8, UTF-16 or Windows text as a plain string."""
+    found = chardet.detect(
+        content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS, no_match_encoding=None
+    )
+    if not found["encoding"]:
+        raise InputError(f"{name} is not text in a known encoding. Save it as UTF-8.")
+    return plain(content.decode(found["encoding"], errors="replace"))
+
+
+def plain(text: str) -> str:
+    """Text with one spelling for spaces, minus signs, accents and line ends."""
+    for odd, usual in _LOOKALIKES.items():
+        text = text.replace(odd, usual)
+    return unicodedata.normalize("NFC", text)
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    """Refuse a table that is too large, before any memory is spent on it."""
+    if rows * columns > MAX_CELLS or columns > MAX_COLUMNS:
+        raise InputError(
+            f"{name} spans {rows:,} rows and {columns:,} columns, over the limit of "
+            f"{MAX_CELLS:,} cells or {MAX_COLUMNS:,} columns. Delete stray cells, or split it."
+        )
+
+
+def fold(name: str) -> str:
+    """What two spellings of a name share, whatever their letter case and spaces."""
+    return re.sub(r"\s", "", name).casefold()
+
+
+def listed(items: Iterable[object], most: int = 12) -> str:
+    """Distinct items for a message, cut short if there are many."""
+    names = list(dict.fromkeys(map(str, items)))
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest or "none"
