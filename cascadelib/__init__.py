@@ -10,6 +10,8 @@ _HOMES = {
     "InputError": "errors",
     "NoiseModel": "eduati.noise",
     "SignalResponse": "hautaniemi.study",
+    "SignedNetwork": "discovery.model",
+    "compare_networks": "discovery.comparison",
     "read_conditions": "files.perturbations",
     "read_midas": "files.midas",
     "read_perturbations": "files.perturbations",

@@ -56,7 +56,7 @@ def download(folder: Path) -> None:
     subprocess.run([*pip, "install", "cython", "numpy", "setuptools<80", "wheel"], check=True)
     pins = folder / "pins.txt"
     pins.write_text("".join(f"{name} --hash=sha256:{hash}\n" for name, hash in HASHES.items()))
-    options = ["--no-deps", "--no-build-isolation", "--require-hashes", "-r", pins, "-d", folder]
+    options = ["--no-deps", "--no-build-isolation", "--require-hashes", f"-r{pins}", f"-d{folder}"]
     subprocess.run([*pip, "download", *options], check=True)
     for archive in folder.glob("*.tar.gz"):
         with tarfile.open(archive) as package:

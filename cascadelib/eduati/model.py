@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from cascadelib.eduati.network import Network
 from cascadelib.eduati.noise import NoiseModel
 from cascadelib.eduati.noise_estimation import estimate_noise
 from cascadelib.eduati.prediction import LinearRule
-from cascadelib.eduati.responses import single_responses
+from cascadelib.eduati.responses import gather, single_rows
 from cascadelib.eduati.tables import Scores, paper_scores
 from cascadelib.errors import InputError
 
@@ -25,7 +26,7 @@ class BooleanLinear:
 
     An effect counts when it exceeds ``k`` standard deviations of ``noise``, which is estimated from
     the data if not given. ``mediate_targets=False`` allows no mediated link into a readout that is
-    itself inhibited, as in the paper's Table 1.
+    itself inhibited, as in the paper's Table 1. Replicates are averaged into one measurement.
     """
 
     def __init__(
@@ -37,7 +38,7 @@ class BooleanLinear:
         """Learn from the rows of one cell line with at most one stimulus and one inhibitor."""
         self._experiment = experiment = Experiment(data)
         self.noise_ = self.noise or estimate_noise(experiment)
-        responses = single_responses(experiment, self.noise_)
+        responses = gather(experiment, self.noise_, single_rows(experiment), most_replicates=1)
         self._change = responses.change
         stimulus, inhibitor = paper_scores(responses, self.noise_)
         if not self.mediate_targets:
@@ -68,6 +69,19 @@ class BooleanLinear:
         """The Boolean tables before pruning, a row per stimulus, inhibitor and readout."""
         return self.scores_.table(self.k)
 
+    def subnetwork(
+        self, stimuli: Sequence[str], inhibitors: Sequence[str], readout: str
+    ) -> pd.DataFrame:
+        """The edges by which some stimuli reach a readout, directly or through some inhibitors."""
+        links = [
+            link
+            for link in self.network_.links
+            if link.stimulus in stimuli
+            and link.inhibitor in ["", *inhibitors]
+            and link.readout == readout
+        ]
+        return self.network_.edge_table(links).drop(columns="link")
+
     def predict(self, conditions: pd.DataFrame) -> pd.DataFrame:
         """Each readout's level for each row of stimuli, inhibitors and time."""
         rows = self._experiment.parse(conditions)
@@ -88,14 +102,8 @@ class BooleanLinear:
     def _threshold(self) -> Self:
         if not 0 <= self.k < math.inf:
             raise InputError(f"k is {self.k}. It counts standard deviations, so give 0 or more.")
-        scores = self.scores_
-        self.network_ = Network(scores, self.k)
-        stimulus_acts, inhibitor_acts = scores.acting(self.k)
-        row = {name: index for index, name in enumerate(scores.stimuli)}
-        column = {name: index for index, name in enumerate(scores.readouts)}
-        for link in self.network_.pruned:
-            stimulus_acts[row[link.stimulus], column[link.readout]] = False
-        self._rule = LinearRule(self._change, stimulus_acts, inhibitor_acts)
+        self.network_ = Network(self.scores_, self.k)
+        self._rule = LinearRule(self._change, *self.scores_.acting(self.k))
         return self
 
     def _terms(self, condition: Condition, time: float) -> np.ndarray:

@@ -51,10 +51,10 @@ class Network:
         types = dict(zip(Link._fields, [str, str, str, float, int, int], strict=True))
         return pd.DataFrame(self.links, columns=list(types)).astype(types)
 
-    def edge_table(self) -> pd.DataFrame:
-        """The merged graph. Each edge has the row and the limit of its strongest link."""
+    def edge_table(self, links: list[Link] | None = None) -> pd.DataFrame:
+        """The merged graph of all links, or of some. An edge cites its strongest link's row."""
         strongest: dict[Edge, tuple[int, float]] = {}
-        for row, link in enumerate(self.links):
+        for row, link in enumerate(self.links if links is None else links):
             for edge in link.edges(self._proteins):
                 strongest.setdefault(edge, (row, link.k))
         rows = [(*edge, *link) for edge, link in strongest.items()]

@@ -31,7 +31,7 @@ class LinearRule:
     def terms(self, stimuli: list[int], inhibitors: list[int]) -> np.ndarray:
         """The four terms of the equation, in its order, by readout and time."""
         in_a = self.stimulus_acts[stimuli][..., None]
-        in_j = self.inhibitor_acts[np.ix_(stimuli, inhibitors)].any(axis=0)[..., None]
+        in_j = self.inhibitor_acts[np.ix_(stimuli, inhibitors)][..., None].any(axis=0)
         extra_a, extra_j = in_a.sum(axis=0) - 1, in_j.sum(axis=0) - 1
         both = self.both[np.ix_(stimuli, inhibitors)]
         return np.array(

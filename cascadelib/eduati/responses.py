@@ -1,10 +1,12 @@
-"""The measurements under at most one stimulus and one inhibitor, which the tables compare."""
+"""The measurements that the tables compare, laid out by stimulus and inhibitor."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from cascadelib.conditions import join
 from cascadelib.eduati.experiment import Experiment, ratio, require_room
 from cascadelib.eduati.noise import NoiseModel
 from cascadelib.errors import InputError
@@ -12,7 +14,7 @@ from cascadelib.errors import InputError
 
 @dataclass(frozen=True)
 class Responses:
-    """Arrays by stimulus, inhibitor, readout and time. Index 0 is no stimulus, or no inhibitor.
+    """Arrays whose last two axes are readout and time.
 
     A share is a mean's variance as a fraction of the noise model's: 1/n for n replicates. The
     baseline's time axis has length one. Unmeasured values are NaN.
@@ -32,27 +34,51 @@ class Responses:
         return self.level - self.baseline
 
 
-def single_responses(experiment: Experiment, noise: NoiseModel) -> Responses:
-    """Lay the single perturbations out on the full grid of stimuli and inhibitors."""
+def single_rows(experiment: Experiment) -> np.ndarray:
+    """The experiment's row for each stimulus and inhibitor, or −1. Index 0 stands for none."""
+    stimuli = [(), *((name,) for name in experiment.stimuli)]
+    inhibitors = [(), *((name,) for name in experiment.inhibitors)]
+    shape = len(stimuli), len(inhibitors), *experiment.mean.shape[1:]
+    require_room(shape, "stimuli, inhibitors, readouts and times")
+    return np.array([[experiment.row.get((i, j), -1) for j in inhibitors] for i in stimuli])
+
+
+def gather(
+    experiment: Experiment, noise: NoiseModel, rows: np.ndarray, most_replicates: float = np.inf
+) -> Responses:
+    """The responses in an array of rows. A mean counts as at most ``most_replicates`` values."""
     if not experiment.baseline_sources:
         raise InputError(
             "No treated value has anything to be compared with. The data needs values after "
             "time 0, and either values at time 0 or an untreated control."
         )
-    stimuli = [(), *((name,) for name in experiment.stimuli)]
-    inhibitors = [(), *((name,) for name in experiment.inhibitors)]
-    shape = len(stimuli), len(inhibitors), *experiment.mean.shape[1:]
-    require_room(shape, "stimuli, inhibitors, readouts and times")
-    rows = np.array([[experiment.row.get((i, j), -1) for j in inhibitors] for i in stimuli])
     measured = (rows >= 0)[..., None, None]
     factor = noise.factor(experiment.readouts)[:, None]
 
     def with_share(mean: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        mean = np.where(measured, mean[rows], np.nan)
-        return mean, ratio(factor, np.where(measured, count[rows], 0))
+        replicates = np.where(measured, np.minimum(count[rows], most_replicates), 0)
+        return np.where(measured, mean[rows], np.nan), ratio(factor, replicates)
 
     later = ~experiment.is_start
     return Responses(
         *with_share(experiment.mean[..., later], experiment.count[..., later]),
         *with_share(experiment.start[..., None], experiment.start_count[..., None]),
     )
+
+
+def response_table(data: pd.DataFrame, noise: NoiseModel) -> pd.DataFrame:
+    """Each measured response b with its SD, indexed by readout, stimuli and inhibitors."""
+    experiment = Experiment(data)
+    row, readout, time = np.nonzero(~np.isnan(experiment.mean) | experiment.is_start)
+    baseline, is_start = experiment.start[row, readout], experiment.is_start[time]
+    level = np.where(is_start, baseline, experiment.mean[row, readout, time])
+    names = np.array([[join(part) for part in condition] for condition in experiment.conditions])
+    columns = {
+        "readout": np.array(experiment.readouts)[readout],
+        "stimuli": names[row, 0],
+        "inhibitors": names[row, 1],
+        "time": experiment.times[time],
+        "response": level - baseline,
+        "sd": np.where(is_start, 0, np.sqrt(noise.variance(level) + noise.variance(baseline))),
+    }
+    return pd.DataFrame(columns).set_index(["readout", "stimuli", "inhibitors"]).sort_index()

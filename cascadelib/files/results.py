@@ -1,5 +1,6 @@
-"""Result tables as CSV that is safe to open in a spreadsheet."""
+"""Where results go, and result tables as CSV that is safe to open in a spreadsheet."""
 
+import os
 import re
 from pathlib import Path
 
@@ -7,6 +8,11 @@ import pandas as pd
 
 # A spreadsheet runs a cell that starts with one of these, unless it is a plain number or sign.
 _FORMULA = re.compile(r"(?![+-]?[\d.]*$)\s*[=+\-@]|[\t\r]")
+
+
+def output_folder() -> Path:
+    """Where a notebook writes: beside itself, unless the runner sets ``CASCADELIB_OUTPUT``."""
+    return Path(os.environ.get("CASCADELIB_OUTPUT", "."))
 
 
 def as_text(cell: object) -> object:

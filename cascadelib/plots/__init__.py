@@ -1,6 +1,6 @@
 """Plots take tables and an ``ax``, and fit nothing. Each module draws one family of figures."""
 
-from cascadelib.plots.saving import save
+from cascadelib.plots.saving import save, save_table
 from cascadelib.plots.theme import letter, panels
 
-__all__ = ["letter", "panels", "save"]
+__all__ = ["letter", "panels", "save", "save_table"]

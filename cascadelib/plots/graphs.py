@@ -66,10 +66,10 @@ def draw(
     for index, edge in enumerate(edges):
         _draw_edge(edge, graph.get_edge(number[edge.source], number[edge.target], index).attr, ax)
     size = _point(graph.graph_attr["bb"])[2:]
-    room = ax.get_position().size * ax.figure.bbox.size * POINTS_PER_INCH / ax.figure.dpi
+    room = np.array(ax.bbox.size) * POINTS_PER_INCH / ax.figure.dpi
     margin = np.maximum((0.8 * room - size) / 2, 3)  # a small graph is centred, not blown up
     ax.set(xlim=(-margin[0], size[0] + margin[0]), ylim=(-margin[1], size[1] + margin[1]))
-    ax.set_aspect("equal")
+    ax.set_aspect("equal", anchor="N")
 
 
 class _ScaledText(Text):

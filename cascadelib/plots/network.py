@@ -18,11 +18,17 @@ MAX_EDGES = 80  # more cannot be read on a page
 
 
 def network(
-    edges: pd.DataFrame, ax: Axes, *, stimuli: Iterable[str], inhibitors: Iterable[str]
+    edges: pd.DataFrame,
+    ax: Axes,
+    *,
+    stimuli: Iterable[str],
+    inhibitors: Iterable[str],
+    also: Iterable[str] = (),
 ) -> None:
     """Draw source, sign and target. Optional: ``prior`` dashes new edges, ``confidence`` is width.
 
-    A protein that is both inhibited and measured is drawn as inhibited.
+    A protein that is both inhibited and measured is drawn as inhibited. Nodes in ``also`` are drawn
+    even without an edge.
     """
     sources, targets = set(stimuli), {without_dose(name).casefold() for name in inhibitors}
 
@@ -42,9 +48,9 @@ def network(
         )
         for row in rows
     ]
-    names = sorted({row[end] for row in rows for end in ("source", "target")})
+    names = sorted({row[end] for row in rows for end in ("source", "target")} | set(also))
     graphs.draw({name: node(name) for name in names}, arrows, ax)
-    if not rows:
+    if not names:
         ax.text(0.5, 0.5, "no link", ha="center", va="center", transform=ax.transAxes)
     if len(edges) > MAX_EDGES:
         extent = f"the strongest {MAX_EDGES} of {len(edges):,} edges"

@@ -2,14 +2,12 @@
 
 import base64
 import hashlib
-import os
-from pathlib import Path
 
 import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from cascadelib.files.results import to_csv, write_csv
+from cascadelib.files.results import output_folder, to_csv, write_csv
 
 SHOWN_LINES = 12
 
@@ -17,10 +15,9 @@ SHOWN_LINES = 12
 def save(figure: Figure, name: str, numbers: pd.DataFrame, *, synthetic: bool = False) -> None:
     """Write ``name`` as PNG, SVG and CSV, and show it in the notebook.
 
-    Files go to ``figures/`` beside the notebook, so a fork never overwrites the compendium's
-    figures. The runner redirects them with ``CASCADELIB_FIGURES``.
+    Files go to ``figures/`` beside the notebook, so a fork never overwrites the compendium's.
     """
-    folder = Path(os.environ.get("CASCADELIB_FIGURES", "figures"))
+    folder = output_folder() / "figures"
     if synthetic:
         numbers = numbers.assign(data="synthetic")
     write_csv(numbers, folder / f"{name}.csv")
@@ -29,6 +26,12 @@ def save(figure: Figure, name: str, numbers: pd.DataFrame, *, synthetic: bool = 
     figure.savefig(folder / f"{name}.svg", metadata={"Date": None, "Creator": None})
     image = base64.b64encode((folder / f"{name}.png").read_bytes()).decode()
     display({"image/png": image, "text/plain": _fingerprint(name, numbers)}, raw=True)
+
+
+def save_table(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Write one of a paper's tables beside the figures, and return it for showing."""
+    write_csv(table, output_folder() / "figures" / f"{name}.csv")
+    return table
 
 
 def _fingerprint(name: str, numbers: pd.DataFrame) -> str:

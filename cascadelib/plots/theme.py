@@ -3,6 +3,7 @@
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#777777"
@@ -14,7 +15,7 @@ def apply() -> None:
     """Set matplotlib's defaults to the theme."""
     mpl.rcParams.update(
         {
-            "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+            "axes.prop_cycle": cycler(color=PALETTE),
             "axes.spines.right": False,
             "axes.spines.top": False,
             "axes.titlelocation": "left",
@@ -41,18 +42,22 @@ def panels(
     height: float = 2.8,
     sharex: bool = False,
     sharey: bool = False,
+    width_ratios: list[float] | None = None,
     synthetic: bool = False,
 ) -> tuple[Figure, list[Axes]]:
     """A themed figure and its axes in reading order. ``synthetic`` stamps it as such."""
     apply()
     figure = Figure(figsize=(width, height), layout="constrained")
-    axes = figure.subplots(rows, columns, sharex=sharex, sharey=sharey, squeeze=False)
+    axes = figure.subplots(
+        rows, columns, sharex=sharex, sharey=sharey, width_ratios=width_ratios, squeeze=False
+    )
     if synthetic:
         figure.suptitle("SYNTHETIC DATA", x=0.995, ha="right", color=RED, size=8, weight="bold")
     return figure, list(axes.flat)
 
 
-def letter(axes: list[Axes]) -> None:
-    """Put A, B, C... before the panels' titles."""
+def letter(axes: list[Axes], titles: list[str] | None = None) -> None:
+    """Put A, B, C... before the given titles, or before those that the panels have."""
     for index, ax in enumerate(axes):
-        ax.set_title(f"{chr(ord('A') + index)}   {ax.get_title(loc='left')}")
+        title = titles[index] if titles else ax.get_title(loc="left")
+        ax.set_title(f"{chr(ord('A') + index)}   {title}")

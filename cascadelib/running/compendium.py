@@ -1,22 +1,18 @@
 """Running the compendium's notebooks side by side, and storing them with their figures."""
 
 import itertools
-import os
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed, wait
+from concurrent.futures import as_completed
+from functools import partial
 from pathlib import Path
 from typing import Any
-
-import nbformat
 
 from cascadelib import resources
 from cascadelib.errors import InputError
 from cascadelib.running import execution, parameters
 from cascadelib.running.folders import new_folder, replace_file
-
-MAX_KERNELS = 8  # each holds a few hundred megabytes
 
 
 def run(
@@ -59,31 +55,35 @@ def _label(path: Path) -> str:
 
 def _run_all(jobs: Mapping[Path, Mapping[str, Any]], root: Path) -> None:
     start = time.perf_counter()
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(min(cores or 1, MAX_KERNELS)) as pool:
-        futures = {pool.submit(_run_one, path, jobs[path], root): path for path in jobs}
-        try:
-            for count, future in enumerate(as_completed(futures), start=1):
-                label, seconds = _label(futures[future]), future.result()
-                print(f"[{count:2}/{len(jobs)}] {label:<42}{seconds:5.1f} s", flush=True)
-        finally:
-            unfinished = {future for future in futures if not future.cancel()}
-            while unfinished := wait(unfinished, timeout=0.1).not_done:
-                execution.stop_kernels()
+    authors: dict[str, Path] = {}
+    # Long notebooks tend to run longest; started first, they leave no core idle at the end.
+    paths = sorted(jobs, key=lambda path: -path.stat().st_size)
+    tasks = [partial(_run_one, path, jobs[path], root, authors) for path in paths]
+    with execution.side_by_side(tasks) as futures:
+        for count, future in enumerate(as_completed(futures), start=1):
+            label, seconds = _label(paths[futures.index(future)]), future.result()
+            print(f"[{count:2}/{len(jobs)}] {label:<42}{seconds:5.1f} s", flush=True)
     print(f"Done in {time.perf_counter() - start:.1f} s")
 
 
-def _run_one(path: Path, overrides: Mapping[str, Any], root: Path) -> float:
-    start = time.perf_counter()
-    with tempfile.TemporaryDirectory() as scratch:
-        figures, executed = Path(scratch) / "figures", Path(scratch) / path.name
-        figures.mkdir()
-        try:
-            notebook = execution.execute(path, overrides, cwd=path.parent, figures=figures)
-        except InputError as error:
-            raise InputError(f"{path.name}: {error}") from None
-        executed.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="")
-        for file in figures.iterdir():
+def _run_one(
+    path: Path, overrides: Mapping[str, Any], root: Path, authors: dict[str, Path]
+) -> float:
+    start, before = time.perf_counter(), path.read_bytes()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        notebook = execution.execute(path, overrides, cwd=path.parent, output=scratch)
+        execution.write(notebook, scratch / path.name)
+        if root == resources.ROOT and path.read_bytes() != before:
+            raise InputError(f"{path.name} was edited while it ran, and is kept. Run it again.")
+        figures = sorted(scratch.glob("figures/*"))
+        for file in figures:
+            if authors.setdefault(file.name, path) != path:
+                raise InputError(
+                    f"{_label(path)} and {_label(authors[file.name])} both save the figure "
+                    f"{file.stem!r}. Give the fork's figure another name."
+                )
+        for file in figures:
             replace_file(file, root / "figures" / file.name)
-        replace_file(executed, root / path.relative_to(resources.ROOT))
+        replace_file(scratch / path.name, root / path.relative_to(resources.ROOT))
     return time.perf_counter() - start

@@ -1,11 +1,12 @@
 """One notebook through papermill, with nothing in the result that changes from run to run."""
 
 import os
-import signal
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import nbformat
 import papermill
@@ -14,14 +15,12 @@ from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 from papermill.parameterize import parameterize_notebook
 
-from cascadelib.errors import InputError
+from cascadelib.errors import InputError, NotebookError
 
 KERNELSPEC = {"display_name": "Python 3", "language": "python", "name": "python3"}
+MAX_KERNELS = 8  # each holds a few hundred megabytes
+T = TypeVar("T")
 _running: set[AsyncKernelManager] = set()
-
-
-class NotebookError(RuntimeError):
-    """A notebook failed for a reason other than its input."""
 
 
 def read(path: Path) -> NotebookNode:
@@ -36,12 +35,14 @@ def execute(
     parameters: Mapping[str, Any],
     *,
     cwd: Path,
-    figures: Path,
+    output: Path,
     on_cell: Callable[..., None] | None = None,
 ) -> NotebookNode:
     """Run a notebook in a fresh kernel and return it. The file itself is only read."""
     notebook = read(path)
     notebook.metadata = NotebookNode(kernelspec=NotebookNode(KERNELSPEC), papermill={})
+    for cell in notebook.cells:
+        cell.metadata.setdefault("tags", [])
     if parameters:
         notebook = parameterize_notebook(notebook, dict(parameters))
     with tempfile.TemporaryDirectory() as sockets:
@@ -54,30 +55,42 @@ def execute(
                 record_timing=False,
                 coalesce_streams=True,
                 extra_arguments=["--IPKernelApp.capture_fd_output=False"],
-                kernel_manager_class=_kernel_manager(cwd, figures, Path(sockets)),
+                kernel_manager_class=_kernel_manager(cwd, output, Path(sockets)),
                 shutdown_kernel="immediate",
                 on_cell_start=on_cell,
             )
         except papermill.PapermillExecutionError as error:
-            if error.ename == InputError.__name__:
-                raise InputError(error.evalue) from None
             raise NotebookError(
                 f"{path.name} failed in cell [{error.exec_count}]:\n\n{error.source}\n\n"
-                f"{error.ename}: {error.evalue}"
+                f"{error.ename}: {error.evalue}",
+                bad_input=error.evalue if error.ename == InputError.__name__ else "",
             ) from None
         except RuntimeError as error:
             raise NotebookError(f"{path.name} lost its kernel: {error}") from None
     return _without_run_details(notebook)
 
 
-def stop_kernels() -> None:
-    """End every running kernel. Kernels have their own process group, so Ctrl-C misses them."""
-    for manager in list(_running):
-        if process := getattr(manager.provisioner, "process", None):
-            process.send_signal(signal.SIGTERM)
+def write(notebook: NotebookNode, path: Path) -> None:
+    path.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="")
 
 
-def _kernel_manager(cwd: Path, figures: Path, sockets: Path) -> type[AsyncKernelManager]:
+@contextmanager
+def side_by_side(jobs: Sequence[Callable[[], T]]) -> Iterator[list[Future[T]]]:
+    """Start jobs that execute notebooks. Leaving the block, as on Ctrl-C, ends their kernels."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with ThreadPoolExecutor(min(cores or 1, MAX_KERNELS)) as pool:
+        futures = [pool.submit(job) for job in jobs]
+        try:
+            yield futures
+        finally:
+            unfinished = {future for future in futures if not future.cancel()}
+            while unfinished := wait(unfinished, timeout=0.1).not_done:
+                for manager in list(_running):
+                    if process := getattr(manager.provisioner, "process", None):
+                        process.terminate()
+
+
+def _kernel_manager(cwd: Path, output: Path, sockets: Path) -> type[AsyncKernelManager]:
     class Manager(AsyncKernelManager):
         def __init__(self, **options: Any) -> None:
             # With no folders to search, "python3" is this interpreter and not a user's other one.
@@ -86,16 +99,16 @@ def _kernel_manager(cwd: Path, figures: Path, sockets: Path) -> type[AsyncKernel
             if os.name == "posix":  # private socket files cannot race for a port
                 self.transport, self.ip = "ipc", str(sockets / "kernel")
 
-        async def start_kernel(self, **options: Any) -> None:
+        def start_kernel(self, *_: Any, **options: Any) -> Any:
             _running.add(self)
             # Notebooks run side by side on small arrays, where more threads only compete.
             threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-            env = threads | dict(os.environ) | {"CASCADELIB_FIGURES": str(figures)}
-            await super().start_kernel(**options | {"cwd": str(cwd), "env": env})
+            env = threads | dict(os.environ) | {"CASCADELIB_OUTPUT": str(output)}
+            return super().start_kernel(**options | {"cwd": str(cwd), "env": env})
 
-        async def cleanup_resources(self, restart: bool = False) -> None:
+        def cleanup_resources(self, *arguments: Any, **options: Any) -> Any:
             _running.discard(self)
-            await super().cleanup_resources(restart)
+            return super().cleanup_resources(*arguments, **options)
 
     return Manager
 

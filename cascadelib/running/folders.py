@@ -43,5 +43,5 @@ def replace_file(source: Path, target: Path) -> None:
 def _require_unused(out: Path, besides: Path | None = None) -> None:
     if out.exists() and (not out.is_dir() or any(item != besides for item in out.iterdir())):
         raise InputError(
-            f"{out} is already in use, and nothing is overwritten. Give --out a new or empty folder."
+            f"{out} is in use, and nothing is overwritten. Give --out a new or empty folder."
         )

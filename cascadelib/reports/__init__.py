@@ -1,0 +1,1 @@
+"""What the template notebooks say and save about a user's data."""
