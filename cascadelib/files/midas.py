@@ -5,12 +5,14 @@
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from cascadelib import conditions
+from cascadelib.errors import InputError
 from cascadelib.files.layout import MIDAS_HEADER
 from cascadelib.files.roles import role
 from cascadelib.files.sheet import Sheet, read_sheet
@@ -63,7 +65,7 @@ def midas_design(sheet: Sheet) -> Design:
     named = [i for i in others if role(sheet.header[i].rpartition(":")[2]) == "cell line"]
     columns.update(dict.fromkeys(named, ("", "cell line")))
     sheet.note(
-        "Columns ignored, as they are no TR:, DA: or DV:",
+        "Columns ignored, as they hold no treatment, time or value",
         sheet.names(i for i in others if i not in named),
     )
     design, codes = sheet.distinct(list(columns))
@@ -129,7 +131,7 @@ def midas_values(sheet: Sheet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     columns = prefixed(sheet, "DV")
     if not columns:
         sheet.refuse(
-            f"no column starts with DV:, as a MIDAS file's values do. It has {listed(sheet.header)}."
+            f"no column starts with DV:, as MIDAS values do. It has {listed(sheet.header)}."
         )
     readouts = _without_beads(sheet, columns)
     clocks = _time_columns(sheet, columns)
@@ -172,3 +174,44 @@ def _time_columns(sheet: Sheet, readouts: dict[int, str]) -> list[int]:
             sheet.refuse(f"no column gives its time. Add DA:{name} or DA:ALL.", column)
         found.append(by_name[keys[0]])
     return found
+
+
+def write_midas(data: pd.DataFrame, path: str | Path) -> None:
+    """Write a tidy table as MIDAS. `read_midas` gives the same rows back, grouped by condition."""
+    if absent := [name for name in conditions.TIDY_COLUMNS if name not in data]:
+        raise InputError(f"The table has no column {listed(absent)}. Give it as read_midas does.")
+    keys = ["cell_line", *conditions.CONDITION_COLUMNS]
+    data = data.assign(nth=data.groupby([*keys, "readout"]).cumcount())
+    values = data.pivot(index=[*keys, "nth"], columns="readout", values="value")
+    values = values[data["readout"].unique()]
+    rows = values.index.to_frame(index=False)
+    # A reader takes a number in brackets for a bead's, so such a name gets a spare one.
+    names = [f"{name} (0)" if _BEAD.search(name) else name for name in values]
+    columns = {
+        **{f"TR:{x}:CellLine": (rows.cell_line == x) * 1 for x in rows.cell_line.unique() if x},
+        **_dose_columns(rows["stimuli"], "stimuli"),
+        **_dose_columns(rows["inhibitors"], "inhibitors"),
+        **{f"DA:{name}": rows["time"] for name in names},
+        **{f"DV:{name}": column for name, column in zip(names, values.to_numpy().T, strict=True)},
+    }
+    pd.DataFrame(columns).to_csv(
+        path, index=False, lineterminator="\n", float_format=lambda x: f"{x}".removesuffix(".0")
+    )
+
+
+def _dose_columns(spellings: pd.Series, kind: str) -> dict[str, pd.Series]:
+    doses: dict[str, dict[str, float]] = defaultdict(dict)
+    for spelling in spellings.unique():
+        for label in conditions.split(spelling):
+            name = conditions.without_dose(label)
+            doses[name][spelling] = float(label[len(name) + 1 :] or 1)
+    return {_header(name, kind): spellings.map(doses[name]).fillna(0) for name in sorted(doses)}
+
+
+def _header(name: str, kind: str) -> str:
+    """The shortest header that reads back as this treatment."""
+    for text in (name, f"{name}i", f"{name}:{kind.title()}", f"{name}i:{kind.title()}"):
+        read, stated = _name_and_kind(text)
+        if treatment(read, stated)[:2] == (kind, name) and not CONTROL.fullmatch(read):
+            return f"TR:{text}"
+    raise InputError(f'MIDAS would not read {name} back as a treatment. Rename it, or use "".')

@@ -14,6 +14,7 @@ _TO_PYTHON = {".": str.maketrans("–", "-", ", '’"), ",": str.maketrans("–,
 
 NUMBER = re.compile("|".join(spelling.pattern for spelling in _SPELLINGS.values()))
 AMBIGUOUS = re.compile(r"[+\-–]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 may be over a thousand
+QUANTITY = re.compile(rf"({NUMBER.pattern}) ?(?![eE]\d)([^\W\d][\w/.]*|%)")
 ERROR = re.compile(r"#[A-ZÜ¡¿][A-Z/0_]*[!?]|#N/[AD]|#NV|#{3,}|Err:\d+")
 MISSING = re.compile(
     rf"|[-–—.?]+|[+-]?nan|n[./]? ?[ad]\.?|<na>|null|none|missing|{ERROR.pattern}", re.IGNORECASE

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NoReturn
@@ -30,6 +30,7 @@ class Sheet:
     rows: np.ndarray
     separator: str
     notes: list[str]
+    doses: dict[str, float] = field(default_factory=dict)  # those that names leave unsaid
 
     def refuse(self, problem: str, column: int | None = None, row: int | None = None) -> NoReturn:
         """Raise an InputError that names the place. Row and column are positions."""
@@ -135,7 +136,23 @@ def read_sheet(path: str | Path, sheet: str | int | None = None) -> Sheet:
     if not rows.size:
         raise InputError(f"{name} is empty. Export the table again.")
     table = Sheet(name, [], grid[rows, columns[0] :], rows + 1, separator, [note] if note else [])
-    return _with_named_columns(_below_header(table), first=columns[0] + 1)
+    table = _with_named_columns(_below_header(table), first=columns[0] + 1)
+    for column in range(len(table.header)):
+        _drop_unit(table, column)
+    return table
+
+
+def _drop_unit(table: Sheet, column: int) -> None:
+    """Make numbers of a column of many values that all carry one unit, as in 45% or 512 AU."""
+    cells = table.cells[:, column]
+    first = next(filter(None, cells), "")
+    found = numbers.QUANTITY.fullmatch(first)
+    if not found or role(table.header[column]) not in ("", "value") or not re.search("[ %]", first):
+        return
+    bare = [cell.removesuffix(found[2]).strip() for cell in cells]
+    if len(set(filter(numbers.NUMBER.fullmatch, bare))) > max(3, len(set(bare)) / 2):
+        table.notes.append(f"The unit {found[2]} was dropped from {table.header[column]}.")
+        cells[:] = bare
 
 
 def _clean(cell: str) -> str:

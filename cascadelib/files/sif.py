@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from cascadelib.errors import InputError
-from cascadelib.files.edges import Edge
-from cascadelib.files.text import decode, listed, read_bytes
+from cascadelib.files.edges import Edge, as_edges
+from cascadelib.files.text import decode, listed, read_bytes, usual_spellings
 
 _SIGNS = {
     1: re.compile(
@@ -19,7 +19,8 @@ _SIGNS = {
         r"(?i)[-–]1(\.0*)?|-|-+\||(inhibit|repress|suppress|block|(inactiv|down-?regul)at)(e?s?|i?ons?)"
     ),
 }
-_GATE = re.compile(r"(?i)and_?\d+")
+_GATE = re.compile(r"(?i)and_?\d+(_\d+)?")
+_WEIGHT = re.compile(r"-?\d*\.\d+")
 _HEADER = re.compile(r"(?i)(source|from|node ?[1a])\W.*\W(target|to|node ?[2b])")
 
 
@@ -31,7 +32,9 @@ def read_sif(path: str | Path) -> pd.DataFrame:
     """
     name = Path(path).name
     text = decode(read_bytes(Path(path)), name)
-    links = list(dict.fromkeys(_links(text, name)))
+    links = list(_links(text, name))
+    usual = usual_spellings(node for link in links for node in (link.source, link.target))
+    links = list(dict.fromkeys(Edge(usual[a], sign, usual[b], "") for a, sign, b, _ in links))
     if not links:
         raise InputError(f"{name} has no edges. Write one a line, as in: EGF 1 MEK")
     edges = pd.DataFrame(_through_gates(links, name), columns=list(Edge._fields))
@@ -46,30 +49,37 @@ def read_sif(path: str | Path) -> pd.DataFrame:
 def _links(text: str, name: str) -> Iterator[Edge]:
     for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
         fields = _fields(line)
-        if len(fields) < 2 or line.startswith(("#", "```")) or _HEADER.fullmatch(line):
+        if len(fields) < 2 or line.startswith(("#", "```")):
             continue  # a lone name is a node with no edge
-        if len(fields) == 2:
-            raise InputError(
-                f"{name}, line {number}: {line!r} needs a source, a sign and a target."
-            )
         source, relation, *targets = fields
-        signs = [sign for sign, words in _SIGNS.items() if words.fullmatch(relation)]
-        if not signs:
+        if _sign(relation) and targets and not any(map(_WEIGHT.fullmatch, targets)):
+            yield from (Edge(source, _sign(relation), target, "") for target in targets)
+        elif not _HEADER.fullmatch(line):
+            known = _sign(relation) or not targets
+            problem = f"{line[:80]!r} is no edge" if known else f"{relation!r} is no known relation"
             raise InputError(
-                f"{name}, line {number}: the relation {relation!r} is not known. Use 1, -1, "
-                "activates or inhibits, and put tabs between names that hold spaces."
+                f"{name}, line {number}: {problem}. Write a source, then 1, -1, activates or "
+                "inhibits, then targets, with tabs between names that hold spaces."
             )
-        yield from (Edge(source, signs[0], target, "") for target in targets)
+
+
+def _sign(relation: str) -> int:
+    return next((sign for sign, words in _SIGNS.items() if words.fullmatch(relation)), 0)
 
 
 def _fields(line: str) -> list[str]:
-    """Tabs part the fields if there are any, so that names may hold spaces."""
-    for separator in ("\t", " ", ",", ";"):
-        fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        fields = [field.strip() for field in fields if field.strip()]
-        if len(fields) > 2:
+    """Tabs part the fields if they can, so that names may hold spaces."""
+    line = line if '"' in line else line.partition(" # ")[0]
+    readings = []
+    for separator in "\t ,;":
+        cells = csv.reader(
+            [line.replace("\t", separator)], delimiter=separator, skipinitialspace=True
+        )
+        fields = [field.strip() for field in next(cells) if field.strip()]
+        if len(fields) > 2 and _sign(fields[1]):
             return fields
-    return line.split()
+        readings.append(fields)
+    return next((fields for fields in readings if len(fields) > 2), readings[1])
 
 
 def _through_gates(links: list[Edge], name: str) -> list[Edge]:
@@ -93,8 +103,37 @@ def _through_gates(links: list[Edge], name: str) -> list[Edge]:
         if gate in outputs:
             for nth, out in enumerate(outputs[gate]):
                 edges.append(
-                    link._replace(target=out.target, gate=f"{gate}.{nth + 1}" if nth else gate)
+                    link._replace(target=out.target, gate=f"{gate}_{nth + 1}" if nth else gate)
                 )
         elif link.source.lower() not in outputs:
             edges.append(link)
     return edges
+
+
+def write_sif(edges: pd.DataFrame, path: str | Path) -> None:
+    """Write a table of source, sign, target and, optionally, gate, as CellNOptR and caspo do.
+
+    Fields are parted by tabs. Names that hold spaces are quoted, as caspo needs.
+    """
+    rows = as_edges(edges)
+    for name in (n for edge in rows for n in (edge.source, edge.target) if _GATE.fullmatch(n)):
+        raise InputError(
+            f"SIF would read {name} as an AND gate. Rename it, or use the gate column."
+        )
+    gates = _gate_nodes(rows)
+    links = [(e.source, e.sign, gates.get((e.gate, e.target), e.target)) for e in rows]
+    links += [(node, 1, target) for (_, target), node in gates.items()]
+    text = "".join(f"{_quoted(a)}\t{sign}\t{_quoted(b)}\n" for a, sign, b in links)
+    Path(path).write_text(text, encoding="utf-8", newline="")
+
+
+def _gate_nodes(edges: list[Edge]) -> dict[tuple[str, str], str]:
+    """A node for each gate and target: its own label if all will do, and otherwise a number."""
+    gates = dict.fromkeys((edge.gate, edge.target) for edge in edges if edge.gate)
+    usable = {label.lower() for label, _ in gates if _GATE.fullmatch(label)}
+    return {g: g[0] if len(usable) == len(gates) else f"and{i}" for i, g in enumerate(gates, 1)}
+
+
+def _quoted(name: str) -> str:
+    name = " ".join(name.split())
+    return '"' + name.replace('"', '""') + '"' if re.search(r'[ "#`]', name) else name

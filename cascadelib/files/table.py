@@ -1,18 +1,19 @@
 """Any CSV, TSV or Excel file as a DataFrame."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from cascadelib.files.numbers import ERROR, MISSING, NUMBER
+from cascadelib.files.numbers import ERROR, MISSING, NUMBER, QUANTITY
 from cascadelib.files.roles import NAMES, role
 from cascadelib.files.sheet import Sheet, read_sheet
 from cascadelib.files.text import listed
 from cascadelib.files.treatments import CONTROL, read_quantities
 
-_MAY_MIX = (*NAMES, "cell line", "replicate", "label", "note")
+_BLANK = re.compile(r"(?i)[-–—0]?|nan|n/a|null")
 
 
 def read_table(path: str | Path, sheet: str | int | None = None) -> pd.DataFrame:
@@ -38,23 +39,29 @@ def as_frame(sheet: Sheet) -> pd.DataFrame:
 
 def _column(sheet: Sheet, column: int) -> np.ndarray | pd.Series:
     cells, kind = sheet.cells[:, column], role(sheet.header[column])
-    if not sheet.is_numeric(column) or kind in _MAY_MIX and _has_names(cells, kind):
-        errors = [cell for cell in set(cells) if not cell or ERROR.fullmatch(cell)]
+    distinct = set(cells)
+    if kind in ("time", "dose") and any(map(QUANTITY.fullmatch, distinct)):
+        values = read_quantities(sheet, column, _zero_for_none(sheet, cells))
+    elif sheet.is_numeric(column) and not _holds_labels(distinct, kind):
+        values = sheet.numbers(column, _zero_for_none(sheet, cells) if kind == "dose" else cells)
+    else:
         text = pd.Series(cells, dtype="str")
-        return text.mask(text.isin(errors))
-    if kind == "dose":
-        zeros = {c for c in set(cells) if c.isalpha() and CONTROL.fullmatch(c)} - {"NaN", "nan"}
-        sheet.note("Read as a dose of 0", sorted(zeros))
-        cells = np.array(["0" if cell in zeros else cell for cell in cells], dtype=object)
-    values = read_quantities(sheet, column) if kind == "time" else sheet.numbers(column, cells)
+        return text.mask(text.isin([c for c in distinct if not c or ERROR.fullmatch(c)]))
     is_whole = (values == values.round()).all() and (abs(values) < 2**53).all()
     return values.astype(int) if is_whole else values
 
 
-def _has_names(cells: np.ndarray, kind: str) -> bool:
+def _zero_for_none(sheet: Sheet, cells: np.ndarray) -> np.ndarray:
+    zeros = {c for c in set(cells) if CONTROL.fullmatch(c) and not _BLANK.fullmatch(c)}
+    sheet.note("Read as 0", sorted(zeros))
+    return np.array(["0" if cell in zeros else cell for cell in cells], dtype=object)
+
+
+def _holds_labels(cells: set[str], kind: str) -> bool:
     """Labels may mix numbers and words: drug 901 beside None, or lane 3 beside 3b."""
-    words = [cell for cell in set(cells) if cell and not NUMBER.fullmatch(cell)]
-    if kind in NAMES:
-        return bool(words)
-    measured = len(set(cells)) > 2 * len(words) and any(len(cell) > 4 for cell in cells[:20])
-    return not all(map(MISSING.fullmatch, words)) and not (kind == "replicate" and measured)
+    if kind not in (*NAMES, "cell line", "replicate", "label", "note"):
+        return False
+    words = {cell for cell in cells if cell and not NUMBER.fullmatch(cell)}
+    if kind == "replicate" and any(len(cell) > 4 for cell in cells - words):
+        return False  # a column called blot may hold the loading control's intensities
+    return bool(words) if kind in NAMES else not all(map(MISSING.fullmatch, words))

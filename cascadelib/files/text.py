@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,10 +18,11 @@ _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 _LOOKALIKES = {
     **dict.fromkeys("\xa0\u2007\u2009\u202f\u3000", " "),
     **dict.fromkeys("\0\x1a\xad\u200b\u200e\u200f\u2060\ufeff", ""),
+    **{chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)},  # full-width forms
     "\u2212": "-",
-    "\r\n": "\n",
     "\r": "\n",
 }
+_ODD = re.compile(f"[{''.join(_LOOKALIKES)}]")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -45,8 +47,7 @@ def decode(content: bytes, name: str) -> str:
 
 def plain(text: str) -> str:
     """Text with one spelling for spaces, minus signs, accents and line ends."""
-    for odd, usual in _LOOKALIKES.items():
-        text = text.replace(odd, usual)
+    text = _ODD.sub(lambda odd: _LOOKALIKES[odd[0]], text.replace("\r\n", "\n"))
     return unicodedata.normalize("NFC", text)
 
 
@@ -60,8 +61,17 @@ def check_size(name: str, rows: int, columns: int) -> None:
 
 
 def fold(name: str) -> str:
-    """What two spellings of a name share, whatever their letter case and spaces."""
-    return re.sub(r"\s", "", name).casefold()
+    """What two spellings of a name share, whatever their letter case, spaces or full stop."""
+    return "".join(name.split()).rstrip(".").casefold()
+
+
+def usual_spellings(names: Iterable[str]) -> dict[str, str]:
+    """Map names that differ only in letter case or spaces to the commonest of them."""
+    counts = Counter(names)
+    usual: dict[str, str] = {}
+    for name, _ in counts.most_common():
+        usual.setdefault(fold(name), name)
+    return {name: usual[fold(name)] for name in counts}
 
 
 def listed(items: Iterable[object], most: int = 12) -> str:

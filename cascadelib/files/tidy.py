@@ -56,4 +56,6 @@ def tidy(
         " Values that share a cell line, treatment, time and readout count as replicates."
     )
     table.attrs["notes"] = sheet.notes
+    if sheet.doses:
+        table.attrs["doses"] = sheet.doses
     return table

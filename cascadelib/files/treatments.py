@@ -1,16 +1,15 @@
 """Treatments as users name and dose them, and as the tidy table spells them."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
 from cascadelib import conditions
-from cascadelib.files.numbers import ERROR, NUMBER
+from cascadelib.files.numbers import ERROR, QUANTITY
 from cascadelib.files.sheet import Sheet
-from cascadelib.files.text import fold, listed
+from cascadelib.files.text import fold, listed, usual_spellings
 
 CONTROL = re.compile(
     r"(?i:|[-–—0]|none|nan|n/a|null|(neg(ative)?|vehicle|dmso|untreated)?[ _-]?(control|ctr?l)"
@@ -21,8 +20,9 @@ SWITCHES = {
     **dict.fromkeys(["+", "x", "y", "yes", "true", "on", "✓"], "1"),
     **dict.fromkeys(["-", "–", "n", "no", "false", "off"], "0"),
 }
-_INHIBITOR = re.compile(r"(.+?)(?:[ _-]?(?i:inhibitor)|[ _-](?i:inh(?:ib)?)|[ _-]?i|(?<=[K\d])I)")
-_QUANTITY = re.compile(rf"({NUMBER.pattern}) ?([^\W\d][\w/]*|%)")
+_INHIBITOR = re.compile(
+    r"(.+?)(?:[ _-]?(?i:inhibitor)|[ _-](?i:inh(?:ib)?)|[ _-]?i|(?<=\w\w[A-HJ-Z\d])(?<!IGF)I)"
+)
 _PREFIXES = {"p": 1e-12, "n": 1e-9, "u": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1.0}
 _SECONDS = {"s sec": 1, "min mins minutes": 60, "h hr hrs hour hours": 3600, "d day days": 86400}
 _UNITS = {
@@ -37,13 +37,14 @@ class Treatment(NamedTuple):
     kind: str  # "stimuli" or "inhibitors"
     name: str
     dose: float | None = None
+    is_guess: bool = False  # only the name told the kind
 
 
 def treatment(name: str, kind: str = "") -> Treatment:
     """Name an inhibitor by its target. With no kind given, a trailing i marks one."""
     found = None if kind == "stimuli" or fold(name).endswith("coli") else _INHIBITOR.fullmatch(name)
-    kind = kind or ("inhibitors" if found else "stimuli")
-    return Treatment(kind, protect(found[1] if found else name))
+    guess = "inhibitors" if found else "stimuli"
+    return Treatment(kind or guess, protect(found[1] if found else name), None, not kind)
 
 
 def protect(name: str) -> str:
@@ -54,15 +55,6 @@ def protect(name: str) -> str:
 def with_dose(name: str, dose: float) -> str:
     """The tidy spelling of one of several doses."""
     return f"{name}@{np.format_float_positional(dose, trim='-')}"
-
-
-def usual_spellings(names: Iterable[str]) -> dict[str, str]:
-    """Map names that differ only in letter case or spaces to the commonest of them."""
-    counts = Counter(names)
-    usual: dict[str, str] = {}
-    for name, _ in counts.most_common():
-        usual.setdefault(fold(name), name)
-    return {name: usual[fold(name)] for name in counts}
 
 
 def read_names(sheet: Sheet, column: int) -> np.ndarray:
@@ -76,11 +68,7 @@ def read_names(sheet: Sheet, column: int) -> np.ndarray:
 def read_quantities(sheet: Sheet, column: int, cells: np.ndarray | None = None) -> np.ndarray:
     """Times or doses, which may carry units. Mixed units become the smallest of them."""
     texts = (sheet.cells[:, column] if cells is None else cells).tolist()
-    found = {
-        cell: match
-        for cell in set(texts)
-        if not NUMBER.fullmatch(cell) and (match := _QUANTITY.fullmatch(cell))
-    }
+    found = {cell: match for cell in set(texts) if (match := QUANTITY.fullmatch(cell))}
     if not found:
         return sheet.numbers(column, cells)
     units = [found[cell][2].casefold() if cell in found else "" for cell in texts]
@@ -117,15 +105,16 @@ def read_doses(sheet: Sheet, column: int) -> np.ndarray:
 def add_dosed(given: list[list[Treatment]], what: Treatment, doses: np.ndarray) -> None:
     """Add a treatment to the rows where its dose is above zero."""
     for row in np.flatnonzero(doses > 0).tolist():
-        given[row].append(Treatment(what.kind, what.name, float(doses[row])))
+        given[row].append(Treatment(what.kind, what.name, float(doses[row]), what.is_guess))
 
 
 def spell(sheet: Sheet, given: list[list[Treatment]]) -> dict[str, np.ndarray]:
     """The stimuli and inhibitors of each row. Only a treatment with several doses shows them."""
+    given = [[one for one in row if one.dose != 0] for row in given]
     usual = usual_spellings(one.name for row in given for one in row)
-    doses = defaultdict(set)
-    for one in {one for row in given for one in row if one.dose is not None}:
-        doses[one.kind, usual[one.name]].add(one.dose)
+    doses: dict[tuple[str, str], set[float]] = defaultdict(set)
+    for one in {one for row in given for one in row}:
+        doses[one.kind, usual[one.name]].update([one.dose] if one.dose else [])
 
     def label(one: Treatment, row: int) -> str:
         name = usual[one.name]
@@ -135,6 +124,8 @@ def spell(sheet: Sheet, given: list[list[Treatment]]) -> dict[str, np.ndarray]:
             sheet.refuse(f"{name} has several doses, but none here. Add it.", row=row)
         return with_dose(name, one.dose)
 
+    only = {f"{kind} {name}": min(all_) for (kind, name), all_ in doses.items() if len(all_) == 1}
+    sheet.doses.update({label: dose for label, dose in only.items() if dose != 1})
     spelt = {}
     for kind in ("stimuli", "inhibitors"):
         labels = [{label(t, i) for t in row if t.kind == kind} for i, row in enumerate(given)]
