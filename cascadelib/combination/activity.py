@@ -37,7 +37,7 @@ class Prior(NamedTuple):
 PRIORS = {
     "floor": Prior(-0.2, 1.4),
     "basal": Prior(-0.7, 1.0),
-    "response": Prior(-1.5, 2.0),
+    "response": Prior(-2.5, 2.0),
     "overlap": Prior(-0.35, 0.4, False, False),
     "suppression": Prior(0, 0.1, True, False),
     "inhibitor": Prior(0, 1.5),
@@ -50,7 +50,7 @@ PRIORS = {
     "drift": Prior(0, 0.12),
     "condition": Prior(0, 0.12, False, False),
     "lone baseline": Prior(0, 0.25),
-    "batch": Prior(0, 0.1),
+    "batch": Prior(0, 0.2),
 }
 Term = tuple  # a kind of PRIORS, then whatever it belongs to
 

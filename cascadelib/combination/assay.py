@@ -54,10 +54,6 @@ class Assay:
         height = self.span * np.exp(log_activity - damping / 2)
         return self.zero + height, height * np.exp(-damping)
 
-    def log_height(self, level: np.ndarray) -> np.ndarray:
-        """The log activity behind a level, were there no saturation."""
-        return np.log((level - self.zero) / self.span)
-
     def quantile(self, level: np.ndarray, sd: np.ndarray, z: np.ndarray | float) -> np.ndarray:
         """The level ``z`` SDs away, taking its height over the zero as log-normal."""
         height = level - self.zero

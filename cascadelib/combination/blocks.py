@@ -28,11 +28,11 @@ def fit_blocks(experiment: Experiment, noise: NoiseModel) -> Iterator[Block]:
     _check_size(experiment)
     bounds = 0 if np.nanmin(experiment.mean) >= 0 else -np.inf, find_ceiling(experiment.mean, noise)
     factors, baselines = noise.factor(experiment.readouts), _baselines(experiment)
-    for time in np.flatnonzero(~experiment.is_start):
+    for time in np.flatnonzero(~experiment.is_start).tolist():
         later = _later(experiment, time)
         rows = baselines.rows + later.rows
         arrays = [np.vstack(pair) for pair in zip(baselines[1:], later[1:], strict=True)]
-        measured = np.flatnonzero(later.count.any(axis=0))
+        measured = np.flatnonzero(later.counts.any(axis=0))
         width = max(1, BLOCK_LEVELS // len(rows))
         for readouts in np.split(measured, range(width, len(measured), width)):
             data = Measurements(rows, *(array[:, readouts] for array in arrays))
@@ -61,7 +61,7 @@ def _baselines(experiment: Experiment) -> Measurements:
     arrays = experiment.mean, experiment.count, experiment.squares
     mean, count, squares = (np.nan_to_num(array[:, :, experiment.is_start]) for array in arrays)
     groups: dict[tuple[str, ...], list[int]] = {}
-    for index in np.flatnonzero(count.any(axis=(1, 2))):
+    for index in np.flatnonzero(count.any(axis=(1, 2))).tolist():
         groups.setdefault(experiment.conditions[index][1], []).append(index)
     names = sorted(groups)
 

@@ -18,17 +18,17 @@ from scipy.sparse.linalg import SuperLU, splu
 from cascadelib.combination.activity import PRIORS, Design, Row, Term
 from cascadelib.combination.assay import Assay
 
-STEPS = 20  # fixed, so that no tolerance makes results differ between machines
+STEPS = 15  # fixed, so that no tolerance makes results differ between machines
 TAIL = 4  # ν
 TRUST = 10  # the priors' and the noise model's scale counts as this many rows of data
 
 
 class Measurements(NamedTuple):
-    """Replicates' ``mean``, ``count`` and ``squares`` about the mean, by row and readout."""
+    """Replicates' ``mean``, ``counts`` and ``squares`` about the mean, by row and readout."""
 
     rows: list[Row]
     mean: np.ndarray
-    count: np.ndarray
+    counts: np.ndarray
     squares: np.ndarray
 
 
@@ -60,13 +60,13 @@ class Posterior:
     def __init__(self, data: Measurements, assay: Assay) -> None:
         self.data, self.assay = data, assay
         self._followed = {row.inhibitors for row in data.rows if not row.start}
-        self._anchors = {kind: assay.log_height(level) for kind, level in _landmarks(data).items()}
+        self._anchors = _anchors(data, assay)
         design = Design(data.rows, self._followed)
         values, misfit = self._minimise(design)
         self._fitted = dict(zip(design.terms, values, strict=True))
-        self.scale = (TRUST + misfit) / (TRUST + (data.count > 0).sum(axis=0))
+        self.scale = (TRUST + misfit) / (TRUST + (data.counts > 0).sum(axis=0))
         scatter = np.nansum(data.squares / assay.sd(data.mean) ** 2, axis=0)
-        self.noise_scale = (TRUST + misfit + scatter) / (TRUST + data.count.sum(axis=0))
+        self.noise_scale = (TRUST + misfit + scatter) / (TRUST + data.counts.sum(axis=0))
 
     def at(self, rows: Sequence[Row]) -> Belief:
         """The belief about any rows. Terms that the data never met keep their priors."""
@@ -78,7 +78,7 @@ class Posterior:
         log_activity, slopes = design.evaluate(values)
         level, slope = self.assay.read(log_activity)
         weights = np.zeros_like(level)
-        weights[:known] = np.sqrt(self.data.count) * (slope / self.assay.sd(level))[:known]
+        weights[:known] = np.sqrt(self.data.counts) * (slope / self.assay.sd(level))[:known]
         curvature = _factorise(design.jacobian(slopes, weights), priors.weigh(values)[1])
         wanted = np.arange(level.size).reshape(level.shape[::-1])[:, known:].ravel()
         gradient = design.jacobian(slopes, slope * np.sqrt(self.scale))[wanted]
@@ -103,7 +103,7 @@ class Posterior:
 
     def _assess(self, design: Design, priors: "_Priors", values: np.ndarray) -> list[np.ndarray]:
         """The objective at ``values``, and the makings of a step from there."""
-        assay, root = self.assay, np.sqrt(self.data.count)
+        assay, root = self.assay, np.sqrt(self.data.counts)
         log_activity, slopes = design.evaluate(values)
         level, slope = assay.read(log_activity)
         residuals = root * np.nan_to_num(
@@ -131,15 +131,18 @@ class _Priors:
         return cost.sum(axis=0), 1 / (self._sd**2 * (1 + heavy * squares / TAIL))
 
 
-def _landmarks(data: Measurements) -> dict[str, np.ndarray]:
-    """Each readout's lowest, unstimulated and highest level, by the term that it anchors."""
+def _anchors(data: Measurements, assay: Assay) -> dict[str, np.ndarray]:
+    """Logs of each readout's lowest level, unstimulated level and largest rise, as activities."""
     low, high = np.nanmin(data.mean, axis=0), np.nanmax(data.mean, axis=0)
-    resting = data.mean[[not row.stimuli for row in data.rows]]
-    stand_in = np.where(np.isnan(resting).all(axis=0), low, np.nan)
-    return {"floor": low, "basal": np.nanmedian([*resting, stand_in], axis=0), "response": high}
+    unstimulated = data.mean[[not row.stimuli for row in data.rows]]
+    stand_in = np.where(np.isnan(unstimulated).all(axis=0), low, np.nan)
+    rest = np.nanmedian([*unstimulated, stand_in], axis=0)
+    heights = low - assay.zero, rest - assay.zero, high - rest + assay.sd(rest) / 3
+    return dict(zip(["floor", "basal", "response"], np.log(heights / assay.span), strict=True))
 
 
 def _factorise(jacobian: sparse.csr_array, precision: np.ndarray) -> SuperLU:
-    curvature = jacobian.T @ jacobian + sparse.diags_array(precision.T.ravel())
+    priors = sparse.diags_array(np.sqrt(precision.T.ravel()), format="csr")
+    root = sparse.vstack([jacobian, priors], format="csr")
     # Positive definite and already in a good order, so neither pivoting nor reordering helps.
-    return splu(curvature.tocsc(), "NATURAL", diag_pivot_thresh=0, relax=1, panel_size=4)
+    return splu((root.T @ root).tocsr().T, "NATURAL", diag_pivot_thresh=0, relax=1, panel_size=1)

@@ -37,7 +37,7 @@ def choose(
         best = int(np.argmax(gains.round(10)))  # exact ties go to the first, on every machine
         chosen[best] = gains[best]
         for rows, covariance in covariances:
-            for index in np.flatnonzero(rows == best):
+            for index in np.flatnonzero(rows == best).tolist():
                 _measure(covariance, index)
     return list(chosen.items())
 
