@@ -1,40 +1,47 @@
 """Delimited text as a grid of cells."""
 
 import csv
-import io
-import re
+from itertools import chain
 
 import numpy as np
-import pandas as pd
 
 from cascadelib.errors import InputError
 from cascadelib.files.numbers import NUMBER
-from cascadelib.files.text import check_size
+from cascadelib.files.text import check_size, clean_cell
+
+_END = "\0"  # plain text has none, so only an open quotation mark can swallow this last line
 
 
 def read_delimited(text: str, name: str) -> tuple[np.ndarray, str]:
     """Every cell as text, a row per record, and the separator between them."""
-    check_size(name, text.count("\n"), 1)
+    height = 1 + text.count("\n")
+    check_size(name, height, 1)
     lines = text.split("\n")
     separator = _separator(lines)
-    width = 1 + max(line.count(separator) for line in lines)
-    check_size(name, len(lines), width)
-    try:
-        grid = pd.read_csv(
-            io.BytesIO((separator * (width - 1) + " \n" + text).encode()),  # sets the width
-            sep=separator,
-            header=None,
-            names=range(width),
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
+    check_size(name, height, 1 + text.count(separator) // height)
+    cells, widths = _split(lines, separator)
+    if cells[-1:] != [_END]:
+        raise InputError(
+            f'{name}, row {len(widths)}: a quotation mark (") is not closed. Close it.'
         )
-    except pd.errors.ParserError as error:
-        row = re.search(r"row (\d+)", str(error))
-        where = f"{name}, row {row[1]}" if row else name
-        raise InputError(f'{where}: a quotation mark (") is not closed. Remove it.') from None
-    return grid.to_numpy()[1:], separator
+    check_size(name, len(widths), max(widths))
+    grid = np.full((len(widths), max(widths)), "", dtype=object)
+    grid[np.arange(max(widths)) < np.array(widths)[:, None]] = np.array(cells, dtype=object)
+    return grid[:-1], separator
+
+
+def _split(lines: list[str], separator: str) -> tuple[list[str], list[int]]:
+    """All cells in one list, and how many each record has."""
+    cells: list[str] = []
+    widths = []
+    records = (f"{line}\n" for line in chain(lines, [_END]))
+    try:
+        for row in csv.reader(records, delimiter=separator, skipinitialspace=True):
+            cells.extend(map(clean_cell, row))
+            widths.append(len(row))
+    except csv.Error:  # the quoted cell grew too long
+        widths.append(0)
+    return cells, widths
 
 
 def _separator(lines: list[str]) -> str:
@@ -46,5 +53,4 @@ def _separator(lines: list[str]) -> str:
         rows = [row for row in rows if len(row) > 1]
         return sum(bool(NUMBER.fullmatch(cell.strip())) for row in rows for cell in row), len(rows)
 
-    best = max("\t;,|", key=merit)
-    return best if any(merit(best)) else ","
+    return max((mark for mark in "\t;,|" if mark in "".join(sample)), key=merit, default=",")

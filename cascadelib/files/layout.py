@@ -7,7 +7,7 @@ import numpy as np
 from cascadelib.files.numbers import NUMBER
 
 MIDAS_HEADER = re.compile(r"(?is)(TR|DA|DV|ID)\s*:\s*(.*)")
-_COMMENT = re.compile(r"#+ |```")
+_COMMENT = ("# ", "## ", "```")
 _SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average|avg|median|sd|st\.?dev|sem):?")
 _UNIT = re.compile(
     r"(?i)|[-:%]+|[(\[].*[)\]]|units?|s|sec|min(utes)?|h|hrs?|hours|days|a\.?u\.?|[mr]fi|r[fl]u"
@@ -25,7 +25,9 @@ def find_header(grid: np.ndarray) -> int:
     used = filled.sum(axis=0) > 1  # a remark beside the table is no column
     names = [sum(not NUMBER.fullmatch(cell) for cell in set(row[used]) - {""}) for row in top]
     counts = filled[:, used].sum(axis=1)
-    best = max(range(len(top)), key=lambda i: (not _COMMENT.match(top[i, 0]), names[i], counts[i]))
+    best = max(
+        range(len(top)), key=lambda i: (not top[i, 0].startswith(_COMMENT), names[i], counts[i])
+    )
     while best and 2 * names[best] < counts[best] <= counts[best - 1] + 1:
         best -= 1  # a row of data: the names above it are numbers too
     return best
@@ -33,7 +35,11 @@ def find_header(grid: np.ndarray) -> int:
 
 def rows_without_data(header: np.ndarray, body: np.ndarray) -> dict[int, str]:
     """The positions of rows that are no data, each with what it is."""
-    found = {i: "a comment" for i, cell in enumerate(body[:, 0]) if _is_comment(cell, body[i])}
+    found = {
+        index: "a comment"
+        for index, first in enumerate(body[:, 0].tolist())
+        if first.startswith(_COMMENT) and not _has_number(body[index, 2:])
+    }
     for index in np.flatnonzero(body[:, 0] == header[0]):
         if (body[index] == header).all():
             found[int(index)] = "the header again"
@@ -45,10 +51,6 @@ def rows_without_data(header: np.ndarray, body: np.ndarray) -> dict[int, str]:
             break
         found[last] = kind
     return found
-
-
-def _is_comment(first: str, row: np.ndarray) -> bool:
-    return bool(_COMMENT.match(first)) and not _has_number(row[2:])
 
 
 def _has_number(row: np.ndarray) -> bool:

@@ -12,12 +12,17 @@ from cascadelib.files.treatments import Treatment, with_dose
 _KINDS = ("stimuli", "inhibitors")
 
 
-def match_treatments(design: Design, data: pd.DataFrame) -> dict[str, list[str]]:
-    """The stimuli and inhibitors of each distinct row, as the data spell them."""
-    known = {
+def known_treatments(data: pd.DataFrame) -> dict[str, list[str]]:
+    """The stimuli and the inhibitors of a tidy table."""
+    return {
         kind: sorted({name for names in data[kind].unique() for name in conditions.split(names)})
         for kind in _KINDS
     }
+
+
+def match_treatments(design: Design, data: pd.DataFrame) -> dict[str, list[str]]:
+    """The stimuli and inhibitors of each distinct row, as the data spell them."""
+    known = known_treatments(data)
     spelt = defaultdict(list)
     for row, given in enumerate(design.given):
         found = [_match(one, known, data.attrs.get("doses", {})) for one in given]

@@ -6,15 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cascadelib.files.matching import match_cell_lines, match_treatments
+from cascadelib.conditions import without_dose
+from cascadelib.files.matching import known_treatments, match_cell_lines, match_treatments
 from cascadelib.files.midas import is_midas, midas_design, midas_values, prefixed
 from cascadelib.files.plain import column_roles, where
 from cascadelib.files.plain_design import plain_design
-from cascadelib.files.roles import ASIDES
+from cascadelib.files.roles import ASIDES, NAMES, without_unit
 from cascadelib.files.sheet import Sheet, read_sheet
-from cascadelib.files.text import listed
+from cascadelib.files.text import fold, listed
 from cascadelib.files.tidy import Design, tidy
-from cascadelib.files.treatments import read_names, read_quantities
+from cascadelib.files.treatments import read_names, read_quantities, treatment
 
 _REPLICATE_SUFFIX = re.compile(r"(?i)[ _.-]rep(licate)?[ _]?\d+$")
 _A_TIME = re.compile(r"(?i)t? ?[\d.]+ ?(s|min|h)?")
@@ -29,8 +30,9 @@ def read_perturbations(path: str | Path, sheet: str | int | None = None) -> pd.D
     design = plain_design(table, roles)
     readouts, values = _plain_values(table, roles)
     times = _plain_times(table, roles, ~np.isnan(values).all(axis=1))
-    _check_ignored_text(table, roles, design)
-    ignored = where(roles, *ASIDES, "text", *(["measured"] if "value" in roles else []))
+    unknown = where(roles, "text") + (where(roles, "measured") if "value" in roles else [])
+    _check_not_factors(table, unknown, design)
+    ignored = sorted(where(roles, *ASIDES) + unknown)
     table.note("Columns ignored, as they hold no treatment, time or value", table.names(ignored))
     return tidy(design, times[:, None], readouts, values)
 
@@ -66,13 +68,13 @@ def _plain_times(sheet: Sheet, roles: list[str], measured: np.ndarray) -> np.nda
     return times
 
 
-def _check_ignored_text(sheet: Sheet, roles: list[str], design: Design) -> None:
+def _check_not_factors(sheet: Sheet, columns: list[int], design: Design) -> None:
     """To ignore a factor of the experiment, such as oxygen, would pool unlike conditions."""
-    for column in where(roles, "text"):
+    for column in columns:
         cells = sheet.cells[:, column]
         levels = set(cells)
         splits = len(set(zip(design.codes, cells, strict=True))) >= 1.5 * len(design.given)
-        if splits and "" not in levels and len(levels) <= min(12, len(cells) / 3):
+        if splits and "" not in levels and 3 * len(levels) <= len(cells):
             sheet.refuse(
                 f"it is unclear what {listed(cells, 4)} mean. Rename the column: treatment, "
                 "cell line (to analyse them apart), replicate (to pool them) or notes.",
@@ -105,10 +107,14 @@ def read_conditions(path: str | Path, data: pd.DataFrame) -> pd.DataFrame:
 def _condition_roles(sheet: Sheet, data: pd.DataFrame) -> list[str]:
     """With no values needed, any numbers that are not a readout's may be a treatment's."""
     roles = column_roles(sheet)
-    is_named = bool(where(roles, "stimulus", "inhibitor", "treatment"))
-    readouts = {name.casefold() for name in data["readout"].unique()}
+    readouts = {fold(name) for name in data["readout"].unique()}
+    known = {
+        fold(without_dose(name)) for names in known_treatments(data).values() for name in names
+    }
     for column in where(roles, "measured"):
-        if not is_named and sheet.header[column].casefold() not in readouts:
+        name = sheet.header[column]
+        is_known = fold(treatment(without_unit(name)).name) in known
+        if fold(name) not in readouts and (is_known or not where(roles, *NAMES)):
             roles[column] = "given"
     return roles
 

@@ -20,10 +20,14 @@ def column_roles(sheet: Sheet) -> list[str]:
     after a readout, and "text" any other. A long table has one "readout" and some "value".
     """
     roles = [_checked_role(sheet, column) for column in range(len(sheet.header))]
-    has_names = any(kind in NAMES for kind in roles)
     for column in where(roles, "measured", "text"):
-        if _is_treatment(sheet, column, has_names):
+        cells = sheet.cells[:, column]
+        is_constant_signal = where(roles, "stimulus", "treatment") and len(_few(cells)) == 1
+        if _are_marks(cells) and not is_constant_signal:
             roles[column] = "given"
+    doses = [column for column in where(roles, "measured", "text") if _are_doses(sheet, column)]
+    if set(where(roles, "measured", "value")) - set(doses):  # something must have been measured
+        roles = ["given" if column in doses else kind for column, kind in enumerate(roles)]
     if values := _long_values(sheet, roles):
         return ["value" if column in values else kind for column, kind in enumerate(roles)]
     return [{"value": "measured", "readout": "text"}.get(kind, kind) for kind in roles]
@@ -40,58 +44,61 @@ def _checked_role(sheet: Sheet, column: int) -> str:
     if kind not in ("", "readout", "value", *NAMES):
         return kind
     if kind in NAMES:
-        return "given" if _are_marks(set(sheet.cells[:, column])) else kind
+        return "given" if _are_marks(sheet.cells[:, column]) else kind
     if not sheet.is_numeric(column):
         return kind or "text"
     return "value" if kind else "measured"
 
 
-def _are_marks(cells: set[str]) -> bool:
-    marks = {SWITCHES.get(cell.lower(), re.sub(r"[.,]0+$", "", cell)) for cell in cells}
+def _few(cells: np.ndarray) -> set[str]:
+    """The distinct cells of a column, or none if they are too many to be settings."""
+    return set() if len(set(cells[:1000])) > 16 or len(distinct := set(cells)) > 16 else distinct
+
+
+def _are_marks(cells: np.ndarray) -> bool:
+    marks = {SWITCHES.get(cell.lower(), re.sub(r"[.,]0+$", "", cell)) for cell in _few(cells)}
     return "1" in marks and all(mark in ("0", "1") or MISSING.fullmatch(mark) for mark in marks)
 
 
-def _is_treatment(sheet: Sheet, column: int, has_names: bool) -> bool:
-    """Marks are treatments. So are a few round, repeated doses beside none."""
+def _are_doses(sheet: Sheet, column: int) -> bool:
+    """A few round numbers beside none, which repeat or stand under a treatment's header."""
     name, cells = sheet.header[column], sheet.cells[:, column]
-    distinct = set(cells)
-    if len(distinct) > 16:
+    distinct = _few(cells)
+    zeros = {cell for cell in distinct if re.fullmatch(r"0[.,]?0*", cell)}
+    doses = distinct - zeros - {"", "-"}
+    digits = [re.fullmatch(r"([\d.,]+) ?[^\d]*", dose) for dose in doses]
+    if doses == distinct or not all(
+        d and len(re.sub(r"\D", "", d[1]).strip("0")) <= 3 for d in digits
+    ):
         return False
-    if _are_marks(distinct):
+    if treatment(name).kind == "inhibitors" or _DOSE_UNIT.search(name) and len(doses) <= 2:
         return True
-    doses = {cell for cell in distinct if re.match(r"[\d.,]*[1-9]", cell)}
-    nothing = {cell for cell in distinct if re.fullmatch(r"|-|0[.,]?0*", cell)}
-    is_hinted = treatment(name).kind == "inhibitors" or _DOSE_UNIT.search(name)
-    if distinct != doses | nothing or not nothing or has_names and not is_hinted:
-        return False
-    are_round = all(len(re.sub(r"\D", "", dose).strip("0")) <= 3 for dose in doses)
-    repeats = np.isin(cells, list(doses)).sum() / max(len(doses), 1)
-    return (
-        not doses
-        or are_round
-        and (repeats >= 2 or bool(is_hinted) and nothing != {""} and len(doses) <= 2)
-    )
+    are_counts = len(doses) > 1 and doses <= {str(n) for n in range(len(doses) + 1)}
+    return bool(zeros) and not are_counts and np.isin(cells, list(doses)).sum() >= 2 * len(doses)
 
 
 def _long_values(sheet: Sheet, roles: list[str]) -> list[int]:
     """The columns of values beside a column of readouts' names; none if the table is wide."""
     if "readout" not in roles:
         return []
-    varied = [
-        i for i in where(roles, "measured") if 2 * len(set(sheet.cells[:, i])) > len(sheet.rows)
-    ]
-    side_by_side = [
-        i
-        for i in where(roles, "replicate", "measured")
-        if _REPLICATE_COLUMN.fullmatch(sheet.header[i])
-    ]
+    measured = where(roles, "measured")
+    varied = [i for i in measured if 2 * len(set(sheet.cells[:, i])) > len(sheet.rows)]
+    replicates = [i for i, name in enumerate(sheet.header) if _REPLICATE_COLUMN.fullmatch(name)]
     amounts = [i for i in where(roles, "dose") if sheet.header[i].lower().startswith("conc")]
-    values = where(roles, "value") or side_by_side or varied or where(roles, "measured") or amounts
-    if len(set(varied) - set(side_by_side)) > 1:
+    stated = where(roles, "value") or replicates
+    if varied and _describes_treatment(sheet, roles) or len(varied) > 1 and not stated:
         return []
+    values = stated or varied or measured or amounts
     if values and roles.count("readout") > 1:
         names = " and ".join(sheet.names(where(roles, "readout")))
         sheet.refuse(f"both {names} may name the readout. Merge them, or delete one.")
-    if len(values) > 1 and not all(re.search(r"\d$", name) for name in sheet.names(values)):
+    if len(values) > 1 and not all(name[-1].isdigit() for name in sheet.names(values)):
         sheet.refuse(f"both {' and '.join(sheet.names(values))} may be the value. Keep one.")
     return values
+
+
+def _describes_treatment(sheet: Sheet, roles: list[str]) -> bool:
+    """Whether the names are fixed by the treatment, as a drug's target is, and so no readouts."""
+    names, column = where(roles, *NAMES), roles.index("readout")
+    treatments, pairs = (len(sheet.distinct(names + more)[0].rows) for more in ([], [column]))
+    return treatments == pairs and len(set(sheet.cells[:, column])) > 1

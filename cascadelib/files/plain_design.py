@@ -29,8 +29,8 @@ def plain_design(sheet: Sheet, roles: list[str]) -> Design:
     """Read columns of names, columns of marks or doses, and a column of cell lines."""
     if not where(roles, *NAMES, "given", "dose"):
         sheet.refuse(
-            "no column names a treatment. Add one called stimulus or inhibitor, or one of 0 and "
-            f"1 for each treatment. It has {listed(sheet.header)}."
+            "no column names a treatment. Add one called stimulus or inhibitor, or one for each "
+            f"treatment, of 0 and 1 or called like 'EGF dose'. It has {listed(sheet.header)}."
         )
     design, codes = sheet.distinct(where(roles, *NAMES, "given", "dose", "cell line"))
     named = {column: _named(design, column, roles[column]) for column in where(roles, *NAMES)}

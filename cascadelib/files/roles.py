@@ -6,7 +6,8 @@ _UNIT = r"( (in )?(s|sec|mins?|minutes|h|hrs?|hours|d|days|au|[pnuμm]?[mg]( [mu
 _DOSE = r"doses?|dosage|conc|concentration"
 _HEADERS = {
     "cell line": r"cell ?(line|type)s?|line",
-    "time": r"times?( ?points?)?|t|mins?|minutes|hours?|hrs?|duration|(\w+ation|treatment) time",
+    "time": r"times?( ?points?)?|t|mins?|minutes|hours?|hrs?|duration"
+    r"|(\w+ation|treatment|exposure|elapsed) time|time (after|post|since|of) .*",
     "stimulus": r"stim(ul(us|i|ation|ant))?|ligands?|cytokines?|growth ?factors?|cues?|agonists?",
     "inhibitor": r"inh(ib(itors?|ition)?)?|drugs?|compounds?|antagonists?|sirna|knock ?down",
     "treatment": r"treatments?|conditions?|perturbations?",

@@ -22,7 +22,7 @@ def write_sbml(edges: pd.DataFrame, path: str | Path) -> None:
     document = libsbml.SBMLDocument(libsbml.QualPkgNamespaces(3, 1, 1))
     document.setPackageRequired("qual", True)
     model = document.createModel("network")
-    _set(model.createCompartment(), Id="cell", Constant=True)
+    _set(model.createCompartment(), Id="cell", Constant=True, Size=1, Units="dimensionless")
     qual = model.getPlugin("qual")
     ids = _add_species(qual, rows)
     incoming = defaultdict(list)

@@ -13,7 +13,6 @@ import pandas as pd
 from cascadelib.errors import InputError
 from cascadelib.files import layout, numbers
 from cascadelib.files.delimited import read_delimited
-from cascadelib.files.results import as_text
 from cascadelib.files.roles import ASIDES, role
 from cascadelib.files.text import decode, listed, read_bytes
 
@@ -57,23 +56,27 @@ class Sheet:
     def numbers(self, column: int, cells: np.ndarray | None = None) -> np.ndarray:
         """A column, or cells made from it, as floats with NaN for missing. Text is refused."""
         texts = (self.cells[:, column] if cells is None else cells).tolist()
-        distinct = dict.fromkeys(texts)
-        unclear = any(map(numbers.AMBIGUOUS.fullmatch, distinct))
-        mark = self._decimal_mark(column, texts) if unclear else "."
-        known = {cell: numbers.parse(cell, mark) for cell in distinct}
-        if not {None, np.inf, -np.inf}.isdisjoint(known.values()):
-            wrong = (known[cell] in (None, np.inf, -np.inf) for cell in texts)
+        mark = self._decimal_mark(column, texts) if numbers.any_ambiguous(texts) else "."
+        values = numbers.parse_plain(texts) if mark == "." else None
+        if values is None:
+            parsed = [numbers.parse(cell, mark) for cell in texts]
+            wrong = (value is None for value in parsed)
             self.refuse_any(wrong, column, "is not a number. Correct it, or empty the cell.")
-        return np.fromiter(map(known.__getitem__, texts), float, len(texts))
+            values = np.array(parsed, dtype=float)
+        self.refuse_any(np.isinf(values), column, "is too large. Correct it, or empty the cell.")
+        return values
 
     def is_numeric(self, column: int) -> bool:
         """Whether a column is meant to hold numbers, even if some cells hold words."""
         cells = self.cells[:, column].tolist()
+        if numbers.parse_plain(cells) is not None:
+            return True
         others = {cell for cell in set(cells) if not numbers.NUMBER.fullmatch(cell)}
         words = {cell for cell in others if not numbers.MISSING.fullmatch(cell)}
         count = len(set(cells) - others)
         if not count:
             return not words and "none" not in map(str.lower, others)
+        words = {word for word in words if not numbers.CENSORED.fullmatch(word)}
         return count > len(words) or (
             sum(cell not in others for cell in cells) > sum(cell in words for cell in cells)
         )
@@ -130,7 +133,6 @@ def read_sheet(path: str | Path, sheet: str | int | None = None) -> Sheet:
         (grid, note), separator = read_workbook(content, name, sheet), "\t"
     else:
         (grid, separator), note = read_delimited(decode(content, name), name), ""
-    grid = np.frompyfunc(_clean, 1, 1)(grid)
     filled = grid != ""
     rows, columns = np.flatnonzero(filled.any(axis=1)), np.flatnonzero(filled.any(axis=0))
     if not rows.size:
@@ -153,12 +155,6 @@ def _drop_unit(table: Sheet, column: int) -> None:
     if len(set(filter(numbers.NUMBER.fullmatch, bare))) > max(3, len(set(bare)) / 2):
         table.notes.append(f"The unit {found[2]} was dropped from {table.header[column]}.")
         cells[:] = bare
-
-
-def _clean(cell: str) -> str:
-    """A cell without padding, or the apostrophe that kept it from running as a formula."""
-    cell = cell.strip()
-    return cell[1:] if cell[:1] == "'" and as_text(cell[1:]) == cell else cell
 
 
 def _below_header(table: Sheet) -> Sheet:

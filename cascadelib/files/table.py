@@ -39,16 +39,20 @@ def as_frame(sheet: Sheet) -> pd.DataFrame:
 
 def _column(sheet: Sheet, column: int) -> np.ndarray | pd.Series:
     cells, kind = sheet.cells[:, column], role(sheet.header[column])
-    distinct = set(cells)
-    if kind in ("time", "dose") and any(map(QUANTITY.fullmatch, distinct)):
+    if kind in ("time", "dose") and _has_units(set(cells)):
         values = read_quantities(sheet, column, _zero_for_none(sheet, cells))
-    elif sheet.is_numeric(column) and not _holds_labels(distinct, kind):
+    elif sheet.is_numeric(column) and not _holds_labels(cells, kind):
         values = sheet.numbers(column, _zero_for_none(sheet, cells) if kind == "dose" else cells)
     else:
         text = pd.Series(cells, dtype="str")
-        return text.mask(text.isin([c for c in distinct if not c or ERROR.fullmatch(c)]))
+        return text.mask(text.isin([c for c in set(cells) if not c or ERROR.fullmatch(c)]))
     is_whole = (values == values.round()).all() and (abs(values) < 2**53).all()
     return values.astype(int) if is_whole else values
+
+
+def _has_units(cells: set[str]) -> bool:
+    words = [cell for cell in cells if not NUMBER.fullmatch(cell) and not CONTROL.fullmatch(cell)]
+    return 2 * sum(bool(QUANTITY.fullmatch(word)) for word in words) > len(words)
 
 
 def _zero_for_none(sheet: Sheet, cells: np.ndarray) -> np.ndarray:
@@ -57,11 +61,11 @@ def _zero_for_none(sheet: Sheet, cells: np.ndarray) -> np.ndarray:
     return np.array(["0" if cell in zeros else cell for cell in cells], dtype=object)
 
 
-def _holds_labels(cells: set[str], kind: str) -> bool:
+def _holds_labels(cells: np.ndarray, kind: str) -> bool:
     """Labels may mix numbers and words: drug 901 beside None, or lane 3 beside 3b."""
     if kind not in (*NAMES, "cell line", "replicate", "label", "note"):
         return False
-    words = {cell for cell in cells if cell and not NUMBER.fullmatch(cell)}
-    if kind == "replicate" and any(len(cell) > 4 for cell in cells - words):
+    words = {cell for cell in set(cells) if cell and not NUMBER.fullmatch(cell)}
+    if kind == "replicate" and any(len(cell) > 4 for cell in set(cells) - words):
         return False  # a column called blot may hold the loading control's intensities
     return bool(words) if kind in NAMES else not all(map(MISSING.fullmatch, words))

@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 import chardet
 
 from cascadelib.errors import InputError
+from cascadelib.files.results import as_text
 
 MAX_BYTES = 300_000_000
 MAX_CELLS = 30_000_000
@@ -49,6 +51,13 @@ def plain(text: str) -> str:
     """Text with one spelling for spaces, minus signs, accents and line ends."""
     text = _ODD.sub(lambda odd: _LOOKALIKES[odd[0]], text.replace("\r\n", "\n"))
     return unicodedata.normalize("NFC", text)
+
+
+@lru_cache(maxsize=4096)  # repeated labels then share one string
+def clean_cell(cell: str) -> str:
+    """A cell without padding, or the apostrophe that kept it from running as a formula."""
+    cell = cell.strip()
+    return cell[1:] if cell[:1] == "'" and as_text(cell[1:]) == cell else cell
 
 
 def check_size(name: str, rows: int, columns: int) -> None:

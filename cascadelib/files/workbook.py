@@ -9,9 +9,10 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 
 from cascadelib.errors import InputError
 from cascadelib.files.numbers import AMBIGUOUS, NUMBER
-from cascadelib.files.text import MAX_BYTES, check_size, fold, listed, plain
+from cascadelib.files.text import MAX_BYTES, check_size, clean_cell, fold, listed, plain
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+_OPEN_DOCUMENT = b"opendocument"
 _ABOUT = re.compile(r"(?i)notes?|read ?me|info\w*|about|meta ?data|legend|protocol|cover")
 
 
@@ -22,7 +23,11 @@ def read_workbook(content: bytes, name: str, sheet: str | int | None) -> tuple[n
             _check_unpacked_size(content, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         titles = _candidates(book, name, sheet)
-        grids = {title: _cells(book.get_sheet_by_name(title), name) for title in titles}
+        merges = _OPEN_DOCUMENT not in content[:100]  # calamine cannot list those of an ODS file
+        grids = {
+            t: _cells(book.get_sheet_by_name(t, load_merged_cells=merges), name, merges)
+            for t in titles
+        }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{name} cannot be opened as a workbook ({error}). Save it again, with no password."
@@ -81,11 +86,11 @@ def _holds_numbers(grid: np.ndarray) -> bool:
     return sum(any(map(NUMBER.fullmatch, row)) for row in grid[:200]) > 1
 
 
-def _cells(sheet: CalamineSheet, name: str) -> np.ndarray:
+def _cells(sheet: CalamineSheet, name: str, merges: bool) -> np.ndarray:
     check_size(name, sheet.height, sheet.width)
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     grid = np.array([[_spell(cell) for cell in row] for row in rows], dtype=object, ndmin=2)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or [] if grid.size else []:
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else []:
         column = grid[top : bottom + 1, left : left + 1]
         if column.size and not NUMBER.fullmatch(column[0, 0]):
             column[:] = column[0, 0]  # a label merged over rows belongs to each
@@ -96,4 +101,4 @@ def _spell(cell: object) -> str:
     if isinstance(cell, float):
         text = repr(cell).removesuffix(".0")
         return f"{text}0" if AMBIGUOUS.fullmatch(text) else text
-    return cell.value if isinstance(cell, CellError) else plain(str(cell))
+    return cell.value if isinstance(cell, CellError) else clean_cell(plain(str(cell)))
