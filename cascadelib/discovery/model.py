@@ -52,7 +52,8 @@ class SignedNetwork:
         self.k_ = self.k
         if self.k_ is None:
             self.k_ = threshold_for(self.scores_, chances, self.fdr, self.noise_.dof)
-        network = Network(self.scores_, self.k_)
+        # Pruning would credit an effect to an inhibitor that was tested and did not block it.
+        network = Network(self.scores_, self.k_, prune=False)
         self.links_ = network.link_table()
         self.links_["confidence"] = self._confidence(arms, test, self.k_)
         edges = network.edge_table()

@@ -48,16 +48,18 @@ class Experiment:
         self._find_baselines()
 
     def parse(self, conditions: pd.DataFrame) -> list[tuple[Condition, float]]:
-        """Each row of a table of conditions to predict, refusing treatments never measured."""
+        """Each row of a table of conditions, refusing unknown treatments and times."""
         _require_columns(conditions, CONDITION_COLUMNS, "conditions")
         codes, distinct = _conditions(conditions)
         for code, (stimuli, inhibitors) in enumerate(distinct):
             row = int(np.argmax(codes == code)) + 1
             _require_known(stimuli, self.stimuli, "stimulus", row)
             _require_known(inhibitors, self.inhibitors, "inhibitor", row)
-        return [
-            (distinct[code], time) for code, time in zip(codes, _times(conditions), strict=True)
-        ]
+        times = _times(conditions)
+        for time in np.setdiff1d(times, self.times):
+            measured = ", ".join(f"{time:g}" for time in self.times)
+            raise InputError(f"Time {time:g} was not measured. Choose from: {measured}.")
+        return [(distinct[code], time) for code, time in zip(codes, times, strict=True)]
 
     def baseline(self, condition: Condition) -> np.ndarray:
         """Basal levels of any condition. Those of inhibitors never combined are added up."""

@@ -110,9 +110,6 @@ class BooleanLinear:
         experiment = self._experiment
         basal = experiment.baseline(condition)
         times = experiment.times[~experiment.is_start].tolist()
-        if time not in experiment.times:
-            measured = ", ".join(f"{time:g}" for time in experiment.times)
-            raise InputError(f"Time {time:g} was not measured. Choose from: {measured}.")
         if time not in times:
             return np.vstack([basal, np.zeros((len(TERMS), len(basal)))])
         stimuli = [experiment.stimuli.index(name) for name in condition[0]]

@@ -40,11 +40,11 @@ class Link(NamedTuple):
 class Network:
     """The links whose scores exceed ``k``, strongest first, and the direct ones ``pruned``."""
 
-    def __init__(self, scores: Scores, k: float) -> None:
+    def __init__(self, scores: Scores, k: float, *, prune: bool = True) -> None:
         # A protein that is both inhibited and measured is one node, however it is capitalised.
         self._proteins = {name.casefold(): name for name in scores.readouts}
         found = sorted(_links(scores, k), key=lambda link: (-round(link.k, 9), link[:3]))
-        self.pruned = self._redundant(found)
+        self.pruned = self._redundant(found) if prune else set()
         self.links = [link for link in found if link not in self.pruned]
 
     def link_table(self) -> pd.DataFrame:

@@ -4,7 +4,7 @@ The variance is written s² (knee² + x²), so that sd = s × knee and cv = s. F
 the best s has a closed form. Nothing here has a unit, so rescaling the data rescales ``sd`` alone.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from cascadelib.eduati.noise import NoiseModel
 from cascadelib.errors import InputError
 
 MIN_REPLICATE_DOF = 4
+MIN_FAMILY = 100  # fewer pairs of one kind could look quiet by chance
 MAX_SAMPLE = 50_000  # more spreads than this no longer move the two constants
 CLIP = 9.0  # a squared difference beyond three SDs is an effect, not noise
 CHI2_QUARTILE, CLIPPED_CHI2_MEDIAN = 0.10153, 0.45207  # of one degree of freedom
@@ -36,17 +37,28 @@ def estimate_noise(experiment: Experiment) -> NoiseModel:
     spreads = _informative(_replicates(experiment))
     if spreads.dof.sum() >= MIN_REPLICATE_DOF:
         return _from_replicates(spreads, experiment.readouts)
-    spreads = _informative(Spreads(*map(np.append, spreads, _neighbours(experiment))))
+    families = [_informative(family) for family in _neighbours(experiment)]
+    spreads = Spreads(*map(np.concatenate, zip(spreads, *families, strict=True)))
     if not len(spreads.dof):
         raise InputError(
             "The noise cannot be estimated: there are no replicates, and no two comparable values "
             "differ. Add replicates or controls, or give the noise's SD and CV."
         )
-    sd, cv = _fit(spreads, _median_misfit, _robust_scale)
-    quiet = int((spreads.variance < CLIP * NoiseModel(sd, cv).variance(spreads.level)).sum())
-    source = f"estimated without replicates, from {quiet} differences that look like noise"
+    # Effects only widen differences, so the quietest kind of pair is nearest to the noise.
+    candidates = [spreads, *(family for family in families if len(family.dof) >= MIN_FAMILY)]
+    models = [_from_neighbours(candidate) for candidate in candidates]
+    return min(models, key=lambda noise: np.log(noise.variance(spreads.level)).mean())
+
+
+def _from_neighbours(spreads: Spreads) -> NoiseModel:
+    """Fit, set aside the plain effects, which would tilt the fit, and fit again."""
+    rough = NoiseModel(*_fit(spreads, _median_misfit, _robust_scale))
+    quiet = spreads.take(spreads.variance < CLIP * rough.variance(spreads.level))
+    count = len(quiet.dof)
+    source = f"estimated without replicates, from the differences that look like noise ({count:,})"
     # Differences share values, and a median wastes some, so each is worth less than one degree.
-    return NoiseModel(sd, cv, dof=max(min(quiet, 3), quiet / 4), source=source)
+    dof = max(min(count, 3), count / 4)
+    return NoiseModel(*_fit(quiet, _median_misfit, _robust_scale), dof=dof, source=source)
 
 
 def _replicates(experiment: Experiment) -> Spreads:
@@ -55,23 +67,19 @@ def _replicates(experiment: Experiment) -> Spreads:
     return Spreads(experiment.mean[where], experiment.squares[where] / dof, dof, where[1])
 
 
-def _neighbours(experiment: Experiment) -> Spreads:
-    """Pairs of values one treatment apart, or untreated and one time apart. Most show no effect."""
-    pairs = [
-        (row, experiment.row[other])
-        for (stimuli, inhibitors), row in experiment.row.items()
-        for other in [
-            *((_without(stimuli, name), inhibitors) for name in stimuli),
-            *((stimuli, _without(inhibitors, name)) for name in inhibitors),
-        ]
-        if other in experiment.row
-    ]
-    rows, others = np.array(pairs, dtype=int).reshape(-1, 2).T
-    first, second = experiment.mean[rows], experiment.mean[others]
-    if UNTREATED in experiment.row:
-        control = experiment.mean[None, experiment.row[UNTREATED]]
-        earlier = np.insert(control[..., :-1], 0, np.nan, axis=-1)
-        first, second = np.concatenate([first, control]), np.concatenate([second, earlier])
+def _neighbours(experiment: Experiment) -> Iterator[Spreads]:
+    """Pairs of values a stimulus apart, an inhibitor apart, or untreated and one time apart."""
+    row, mean = experiment.row, experiment.mean
+    by_stimulus = [(row[s, i], (_without(s, name), i)) for s, i in row for name in s]
+    by_inhibitor = [(row[s, i], (s, _without(i, name))) for s, i in row for name in i]
+    for pairs in (by_stimulus, by_inhibitor):
+        rows = np.array([(first, row[other]) for first, other in pairs if other in row], dtype=int)
+        yield _differences(*mean[rows.reshape(-1, 2).T])
+    control = mean[[row[UNTREATED]] if UNTREATED in row else []]
+    yield _differences(control[..., 1:], control[..., :-1])
+
+
+def _differences(first: np.ndarray, second: np.ndarray) -> Spreads:
     where = np.nonzero(~np.isnan(first + second))
     first, second = first[where], second[where]
     return Spreads((first + second) / 2, (first - second) ** 2 / 2, np.ones(len(first)), where[1])

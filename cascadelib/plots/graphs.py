@@ -19,6 +19,7 @@ from matplotlib.textpath import text_to_path
 
 FONT_SIZE = 8.5
 POINTS_PER_INCH = 72
+ROW_GAP = 0.32  # inches
 
 
 @dataclass(frozen=True)
@@ -51,25 +52,36 @@ def draw(
     if not nodes:
         return
     number = {key: index for index, key in enumerate(nodes)}
-    graph = pygraphviz.AGraph(directed=True, strict=False, nodesep=0.16, ranksep=0.32)
-    graph.graph_attr.update(ordering="out" if in_order else "")
+    graph = pygraphviz.AGraph(directed=True, strict=False, nodesep=0.16)
+    graph.graph_attr.update(ordering="out" if in_order else "", ranksep=ROW_GAP)
     for key, node in nodes.items():
         width, height = (_text_size(node.label) + (12, 8)) / POINTS_PER_INCH
         graph.add_node(number[key], label="", shape="box", width=width, height=height)
     for index, edge in enumerate(edges):
         ends = number[edge.source], number[edge.target]
         graph.add_edge(*ends, key=index, arrowsize=0.6, label=_room_for(edge.label))
-    graph.layout(prog="dot")
+    room = np.array(ax.bbox.size) * POINTS_PER_INCH / ax.figure.dpi
+    size = _lay_out(graph, room)
 
     for key, node in nodes.items():
         _draw_node(node, graph.get_node(number[key]).attr, ax)
     for index, edge in enumerate(edges):
         _draw_edge(edge, graph.get_edge(number[edge.source], number[edge.target], index).attr, ax)
-    size = _point(graph.graph_attr["bb"])[2:]
-    room = np.array(ax.bbox.size) * POINTS_PER_INCH / ax.figure.dpi
     margin = np.maximum((0.8 * room - size) / 2, 3)  # a small graph is centred, not blown up
     ax.set(xlim=(-margin[0], size[0] + margin[0]), ylim=(-margin[1], size[1] + margin[1]))
     ax.set_aspect("equal", anchor="N")
+
+
+def _lay_out(graph: pygraphviz.AGraph, room: np.ndarray) -> np.ndarray:
+    """Place the graph and return its size. A wide one spreads its rows over the spare height."""
+    graph.layout(prog="dot")
+    width, height = _point(graph.graph_attr["bb"])[2:]
+    gaps = len({node.attr["pos"].split(",")[1] for node in graph.nodes()}) - 1
+    spare = width * room[1] / room[0] - height
+    if width > room[0] and spare > 0 and gaps:
+        graph.graph_attr["ranksep"] = ROW_GAP + min(round(spare / gaps / POINTS_PER_INCH, 1), 1.2)
+        graph.layout(prog="dot")
+    return _point(graph.graph_attr["bb"])[2:]
 
 
 class _ScaledText(Text):

@@ -47,7 +47,7 @@ def link_statuses(comparison: pd.DataFrame, ax: Axes) -> None:
     colors = ListedColormap(list(STATUS_COLORS.values()))
     ax.pcolormesh(codes, cmap=colors, vmin=0, vmax=3, edgecolors="white", linewidth=0.5)
     for (row, column), score in np.ndenumerate(cells["score"].to_numpy().reshape(codes.shape)):
-        text, color = "" if np.isnan(score) else f"{score:.1f}", "k" if codes[row, column] else "w"
+        text, color = "" if np.isnan(score) else f"{score:z.1f}", "k" if codes[row, column] else "w"
         ax.text(column + 0.5, row + 0.5, text, color=color, ha="center", va="center", size=7)
     ax.set_xticks(np.arange(len(lines)) + 0.5, lines)
     ax.set_yticks(np.arange(len(links)) + 0.5, links, size=7.5)

@@ -1,6 +1,5 @@
 """Sentences and tables in a notebook, with users' text kept as text."""
 
-import re
 from collections.abc import Iterable
 from html import escape
 
@@ -23,32 +22,10 @@ def keep(table: pd.DataFrame, name: str, rows: int = 15) -> None:
     shown = table.head(rows)
     shown = shown.loc[:, (table != "").any()]
     options = {"index": any(table.index.names), "float_format": _number, "na_rep": ""}
-    extent = f"The first {rows} of {len(table):,} rows. " if len(table) > rows else ""
+    extent = f"Showing {rows} of {len(table):,} rows. " if 0 < rows < len(table) else ""
+    body = shown.to_html(**options) if len(shown) else "<p>None.</p>" if rows else ""
     note = f"<p><small>{extent}Saved as tables/{escape(name)}.csv.</small></p>"
-    _show((shown.to_html(**options) if len(table) else "<p>None.</p>") + note, f"tables/{name}.csv")
-
-
-def listing(names: Iterable[str], most: int = 12) -> str:
-    """Names for a sentence, cut short if there are many."""
-    names = list(names)
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return (", ".join(names[:most]) or "none") + more
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def file_suffixes(names: Iterable[str]) -> dict[str, str]:
-    """A distinct, safe ending of a file name for each cell line, or none if there is only one."""
-    stems = {name: re.sub(r"[^\w-]+", "_", name).strip("_")[:40] for name in names}
-    if len(stems) == 1:
-        return dict.fromkeys(stems, "")
-    clash = len({stem.casefold() for stem in stems.values()} - {""}) < len(stems)
-    return {
-        name: f"_{index}_{stem}" if clash else f"_{stem}"
-        for index, (name, stem) in enumerate(stems.items(), start=1)
-    }
+    _show(body + note, f"tables/{name}.csv")
 
 
 def _number(value: float) -> str:

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from scipy.integrate import quad
+
+from cascadelib import InputError, NoiseModel
+from cascadelib.combination.simulation import simulate_cascade
+
+
+def test_variance_of_the_challenge():
+    assert NoiseModel(300, 0.08).variance(5000) == 300**2 + 400**2
+
+
+@pytest.mark.parametrize(("sd", "cv"), [(300, 0.08), (5, 0), (0, 0.2)])
+def test_the_stabilised_scale_integrates_one_over_the_sd(sd, cv):
+    noise, levels = NoiseModel(sd, cv), np.array([100.0, 9000.0])
+    expected = quad(lambda x: noise.variance(x) ** -0.5, *levels)[0]
+    assert np.diff(noise.stabilise(levels)).item() == pytest.approx(expected)
+    assert noise.restore(noise.stabilise(levels)) == pytest.approx(levels)
+
+
+@pytest.mark.parametrize(("replicates", "tolerance"), [(3, 0.12), (1, 0.35)])
+@pytest.mark.parametrize(("sd", "cv"), [(300, 0.08), (30, 0.1), (400, 0.01)])
+def test_planted_noise_is_recovered(sd, cv, replicates, tolerance):
+    true = NoiseModel(sd, cv)
+    data = simulate_cascade(6, 5, 20, replicates=replicates, noise=true).data
+    levels = data["value"].quantile([0.1, 0.5, 0.9]).to_numpy()
+    found = NoiseModel.estimate(data)
+    assert np.sqrt(found.variance(levels) / true.variance(levels)) == pytest.approx(
+        1, abs=tolerance
+    )
+    assert ("without replicates" in found.source) == (replicates == 1)
+
+
+def test_a_noisy_readout_gets_its_own_factor():
+    data = simulate_cascade(replicates=3, effects=False).data
+    extra = np.random.default_rng(0).normal(0, 2000, len(data)) * (data["readout"] == "R1")
+    factors = NoiseModel.estimate(data.assign(value=data["value"] + extra)).factors
+    assert factors["R1"] > 8 * np.median(list(factors.values()))
+
+
+@pytest.mark.parametrize(("sd", "cv"), [(0, 0), (-1, 0.1), (1, np.nan)])
+def test_impossible_noise_is_refused(sd, cv):
+    with pytest.raises(InputError):
+        NoiseModel(sd, cv)
