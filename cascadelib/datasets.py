@@ -17,6 +17,11 @@ def dream4_template() -> pd.DataFrame:
     return _read("dream4_template")
 
 
+def dream4_rescaled() -> pd.DataFrame:
+    """The training set at 30 minutes, rescaled to 0–1 by CellNOpt's authors for Boolean tools."""
+    return _read("dream4_rescaled")
+
+
 def canonical_network() -> pd.DataFrame:
     """The network from the literature that the challenge handed out."""
     return read_sif(DATA / "dream4_canonical.sif")

@@ -119,6 +119,7 @@ def tables(screens: Path, challenge: Path) -> dict[str, pd.DataFrame]:
         "primary_hepatocytes": read_screen(primary),
         "hepg2_followup": read_screen(screens / "LiverMSB2009/MD-LiverMSB2009_journal.csv"),
         "dream4_train": pd.concat([train, basal]),
+        "dream4_rescaled": read_screen(screens / "LiverDREAM/MD-LiverDREAM.csv"),
         "dream4_test": gold[gold["time"] > 0],
         "dream4_template": template[[*KEYS, "value"]].rename(columns={"value": "predicted"}),
         "dream4_common": pd.DataFrame(common).reset_index(),

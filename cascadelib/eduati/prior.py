@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cache
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -51,4 +52,4 @@ def _statuses(paths: list[list[Edge]], prior: pd.DataFrame) -> list[str]:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_/.-]", "", without_dose(name)).casefold()
+    return normalize("NFKC", re.sub(r"[\s_/.-]", "", without_dose(name))).casefold()  # ⁺ is +
