@@ -1,0 +1,62 @@
+"""One value per condition, and its error (paper §2.2)."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cascadelib.hautaniemi import CONDITION
+
+N_BOOTSTRAP = 5000
+
+
+class Estimates(NamedTuple):
+    """Three tables of conditions x variables."""
+
+    median: pd.DataFrame
+    sd: pd.DataFrame
+    n: pd.DataFrame
+
+    def tidy(self) -> pd.DataFrame:
+        """A row per variable and measured condition."""
+        parts = {
+            name: t.rename_axis(columns="variable").stack() for name, t in self._asdict().items()
+        }
+        return pd.DataFrame(parts).dropna(subset="median").reset_index()
+
+
+def point_estimates(values: pd.DataFrame, *, bootstrap: bool = True) -> Estimates:
+    """Medians over replicates, with the SD of their bootstrap or else of the replicates."""
+    replicates = values.groupby(CONDITION)
+    sd = replicates.agg(bootstrap_sd) if bootstrap else replicates.std()
+    return Estimates(replicates.median(), sd, replicates.count())
+
+
+def bootstrap_sd(replicates: np.ndarray | pd.Series) -> float:
+    """The SD of the medians of 5,000 resamples. NaN for fewer than two replicates."""
+    values = np.sort(np.asarray(replicates, dtype=float))
+    values = values[np.isfinite(values)]
+    if len(values) < 2:
+        return np.nan
+    lower, upper = _middle_ranks(len(values))
+    return float(np.std((values[lower] + values[upper]) / 2, ddof=1))
+
+
+def pooled_sd(estimates: Estimates, *, by_group: bool = True) -> pd.DataFrame:
+    """Eq. 7, as groups x variables: s² = Σ (r_j - 1) s_j² / Σ (r_j - 1) over the doses j.
+
+    Where a group has no replicates, or ``by_group`` is off, the sums run over all groups.
+    """
+    freedom = (estimates.n - 1).where(estimates.sd.notna(), 0)
+    squares, freedom = (t.groupby("group").sum() for t in (freedom * estimates.sd**2, freedom))
+    own, overall = (squares / freedom).to_numpy(), (squares.sum() / freedom.sum()).to_numpy()
+    variance = np.where(np.isfinite(own) & by_group, own, overall)
+    return pd.DataFrame(np.sqrt(variance), squares.index, squares.columns)
+
+
+@cache
+def _middle_ranks(n: int) -> tuple[np.ndarray, np.ndarray]:
+    """A resample's median depends only on its middle ranks, so one set serves all n-tuples."""
+    ranks = np.sort(np.random.default_rng(n).integers(n, size=(N_BOOTSTRAP, n)), axis=1)
+    return ranks[:, (n - 1) // 2].copy(), ranks[:, n // 2].copy()

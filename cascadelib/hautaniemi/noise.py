@@ -1,0 +1,45 @@
+"""How much noise to simulate.
+
+The paper uses the error of the medians. That is so small that a tree learns to tell the training
+curves apart by accidents of their own, and a pruning set from the same curves cannot object. The
+adaptive noise adds a blur for how a new condition will differ from the known ones,
+
+    SD² = (error of a median)² + (b x SD of the signal over conditions)²,
+
+where b grows with the cross-validated error of a plain tree on the medians: clean rules stay
+sharp, and shaky ones are smoothed. The response gets no noise, as its class is the aim.
+"""
+
+import numpy as np
+import pandas as pd
+
+from cascadelib.hautaniemi.estimates import Estimates, pooled_sd
+from cascadelib.hautaniemi.growth import grow, sort_rows
+from cascadelib.hautaniemi.tree import Sample
+
+BLUR_PER_ERROR = 2.0
+BLUR_RANGE = (0.02, 0.5)
+N_FOLDS = 10
+PLAIN_DEPTH = 3
+
+
+def adaptive_sd(estimates: Estimates, signals: list[str], classes: np.ndarray) -> pd.DataFrame:
+    """Groups x variables. ``classes`` holds each condition's class."""
+    medians = estimates.median[signals]
+    error = pooled_sd(estimates, by_group=False) / np.sqrt(estimates.n.mean())
+    rows = medians.fillna(medians.median()).fillna(0).to_numpy()
+    blur = np.clip(BLUR_PER_ERROR * plain_error(rows, classes), *BLUR_RANGE)
+    sd = np.hypot(error[signals].fillna(0), blur * rows.std(axis=0))
+    return sd.reindex(columns=error.columns, fill_value=0.0)
+
+
+def plain_error(rows: np.ndarray, classes: np.ndarray) -> float:
+    """The share of rows that a plain tree gets wrong when it has not seen them."""
+    n_classes, fold = classes.max() + 1, np.arange(len(rows)) % N_FOLDS
+    features, counts = Sample.of(rows, classes, n_classes)
+    order, wrong = sort_rows(features), 0
+    for held in np.unique(fold)[:, None] == fold:
+        sample = Sample(features, counts * ~held[:, None])
+        tree = grow(sample, 1 - np.eye(n_classes), 2, PLAIN_DEPTH, order)
+        wrong += np.sum((tree.label[tree.apply(features)] != classes)[held])
+    return wrong / len(rows)

@@ -1,0 +1,168 @@
+"""Putting blots on one scale (paper §2.6).
+
+On the log2 scale, dividing a blot by one of its lanes is subtracting an offset. The paper takes
+that offset from the first lane, whose noise then enters every other lane. ``Scaling`` can take it
+from all lanes instead: the median of their differences from the same conditions on other blots.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from cascadelib.errors import InputError
+from cascadelib.files.text import listed
+from cascadelib.hautaniemi import CONDITION
+from cascadelib.hautaniemi.experiment import Experiment
+from cascadelib.hautaniemi.settings import Settings
+
+NEGATIVE_SHARE = 0.1  # background subtraction leaves a few negatives; logarithms leave many
+SCATTER_LEFT = 0.4  # blots are aligned if that leaves less than this share of their variance
+MIN_LANES = 3
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """What was learnt about scale from the training data, to be applied to any measurements."""
+
+    minimum: dict[str, float]  # the variables to log, each with the least value that is believed
+    loading_control: str | None = None
+    loaded: list[str] = field(default_factory=list)  # divided by the loading control
+    reference: pd.DataFrame = field(default_factory=pd.DataFrame)  # conditions x aligned variables
+    basal_floor: float | None = None
+
+    def apply(self, values: pd.DataFrame) -> pd.DataFrame:
+        """Log2 values, with each replicate shifted to match the reference."""
+        scaled = self.logs(values)
+        if self.reference.empty:
+            return scaled
+        offsets = self.offsets(scaled).fillna(0).reindex(scaled.index.get_level_values("replicate"))
+        return scaled - offsets.reindex(columns=scaled.columns, fill_value=0).to_numpy()
+
+    def logs(self, values: pd.DataFrame) -> pd.DataFrame:
+        data, minimum = values.to_numpy(copy=True), values.columns.map(self.minimum).to_numpy(float)
+        logged = np.isfinite(minimum)
+        if self.basal_floor:
+            first = values.index.get_level_values("dose") == self.reference.index[0][1]
+            basal = np.ix_(first, logged & values.columns.isin(self.reference))
+            data[basal] = np.maximum(data[basal], self.basal_floor)
+        data[:, logged] = np.log2(np.maximum(data[:, logged], minimum[logged]))
+        if self.loaded:
+            control = data[:, [values.columns.get_loc(self.loading_control)]]
+            data[:, values.columns.isin(self.loaded)] -= control
+        return pd.DataFrame(data, values.index, values.columns)
+
+    def offsets(self, logs: pd.DataFrame) -> pd.DataFrame:
+        """Replicates x variables. NaN for a replicate with no lane of the reference."""
+        expected = self.reference.reindex(logs.index.droplevel("replicate")).to_numpy()
+        return (logs[self.reference.columns] - expected).groupby("replicate").median()
+
+    def in_units(self, name: str, value: np.ndarray) -> np.ndarray:
+        """Back from the log2 scale."""
+        return np.exp2(value) if name in self.minimum else value
+
+
+def learn_scaling(experiment: Experiment, settings: Settings) -> Scaling:
+    """Decide what to log, what to divide by the loading control, and how to align replicates."""
+    values, design = experiment.values, experiment.design
+    positive = values.where(values > 0).min().fillna(1)
+    scaling = Scaling({name: positive[name] / 2 for name in _to_log(experiment, settings.logged)})
+    if design.loading_control:
+        scaling = _with_loading_control(scaling, experiment)
+    if settings.normalise == "first_lane":
+        return _by_first_lane(replace(scaling, basal_floor=settings.floor), experiment)
+    if settings.normalise == "auto" and design.replicate:
+        return _by_all_lanes(scaling, experiment)
+    return scaling
+
+
+def within_band(logs: pd.DataFrame) -> pd.DataFrame:
+    """For quality control: each lane less the first lane of its own group on its own blot."""
+    dose = pd.Series(logs.index.get_level_values("dose"), logs.index)
+    is_lowest = (dose == dose.groupby("group").transform("min")).to_numpy()
+    basal = logs[is_lowest].groupby(["group", "replicate"]).mean()
+    return logs - basal.reindex(logs.index.droplevel("dose")).to_numpy()
+
+
+def _numeric_responses(experiment: Experiment) -> list[str]:
+    """Those that were measured like signals: neither classes nor published means."""
+    given = experiment.design.response_sd
+    return [name for name, own in experiment.classes.items() if not (own.given or given)]
+
+
+def _to_log(experiment: Experiment, logged: bool | None) -> list[str]:
+    if logged:
+        return []
+    values, design = experiment.values, experiment.design
+    bands = values[[*design.signals, *filter(None, [design.loading_control])]]
+    signed = ((bands < 0).sum() > NEGATIVE_SHARE * bands.count()) & (logged is None)
+    if signed.mean() >= 0.5:
+        return []
+    # A response that reaches zero has no logarithm, and a floor would make a class of its own.
+    positive = [name for name in _numeric_responses(experiment) if values[name].min() > 0]
+    return [*bands.columns[~signed], *(name for name in positive if _suits_logs(values[name]))]
+
+
+def _suits_logs(values: pd.Series) -> bool:
+    """Box and Cox's (1964) test of whether scatter grows with the value, as in most assays."""
+    both = pd.DataFrame({"linear": values, "log": np.log(values)})
+    scatter = _scatter(both)
+    if not scatter["log"] > 1e-20:
+        scatter = both.var()
+    return bool(scatter["log"] * np.exp(2 * both["log"].mean()) < scatter["linear"])
+
+
+def _with_loading_control(scaling: Scaling, experiment: Experiment) -> Scaling:
+    """A response is divided too only if its replicates rise and fall with the control."""
+    design, control = experiment.design, experiment.design.loading_control
+    on_log_scale = control in scaling.minimum
+    if on_log_scale and (experiment.values[control] <= 0).any():
+        raise InputError(f"The loading control {control!r} is zero or less. Empty those cells.")
+    if on_log_scale and (signed := [s for s in design.signals if s not in scaling.minimum]):
+        raise InputError(
+            f"Many values of {listed(signed)} are negative, but not of the loading control. "
+            "Pass logged=True if all are logarithms, or logged=False if none is."
+        )
+    logs = scaling.logs(experiment.values)
+    scatter = _scatter(logs).fillna(logs.var())
+    divided = logs.sub(logs[control], axis=0)
+    closer = _scatter(divided).fillna(divided.var()) < scatter
+    alike = [r for r in _numeric_responses(experiment) if (r in scaling.minimum) == on_log_scale]
+    loaded = [*design.signals, *(name for name in alike if closer[name])]
+    return replace(scaling, loading_control=control, loaded=loaded)
+
+
+def _by_first_lane(scaling: Scaling, experiment: Experiment) -> Scaling:
+    values, signals = experiment.values, experiment.design.signals
+    first = values[values.index.get_level_values("group") == values.index[0][0]].index.min()[:2]
+    lane = pd.MultiIndex.from_tuples([first], names=CONDITION)
+    scaling = replace(scaling, reference=pd.DataFrame(0.0, lane, signals))
+    measured = values[signals].groupby("replicate").count() > 0
+    lacking = (scaling.offsets(scaling.logs(values)).isna() & measured).stack()
+    if lacking.any():
+        replicate, signal = lacking.idxmax()
+        raise InputError(
+            f"Replicate {replicate} of {signal!r} has no first lane (group {first[0]}, dose "
+            f"{first[1]:g}). Use normalise='auto', which takes whichever lanes there are."
+        )
+    return scaling
+
+
+def _by_all_lanes(scaling: Scaling, experiment: Experiment) -> Scaling:
+    """Align replicates by median polish, if they differ in scale as blots do."""
+    signals, responses = experiment.design.signals, _numeric_responses(experiment)
+    logs = aligned = scaling.logs(experiment.values)[[*signals, *responses]]
+    if len(logs) < MIN_LANES * len(logs.index.unique("replicate")):
+        return scaling
+    for _ in range(2):
+        polish = Scaling({}, reference=aligned.groupby(CONDITION).median())
+        aligned = polish.apply(logs)
+    left = _scatter(aligned) / _scatter(logs).round(20)
+    chosen = [name for name in responses if left[name] < SCATTER_LEFT]
+    if (left[signals] < SCATTER_LEFT).mean() >= 0.5:
+        chosen = [*signals, *chosen]
+    return replace(scaling, reference=aligned[chosen].groupby(CONDITION).median())
+
+
+def _scatter(values: pd.DataFrame) -> pd.Series:
+    return values.groupby(CONDITION).var().mean()

@@ -1,0 +1,223 @@
+"""The steps in order, from an experiment to a model. Whatever learns from data is called here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cascadelib.errors import InputError
+from cascadelib.hautaniemi import CONDITION, columns, curves, masking, polynomials, quality
+from cascadelib.hautaniemi.classes import Classes, joint_cost
+from cascadelib.hautaniemi.doses import DoseAxis
+from cascadelib.hautaniemi.estimates import Estimates, point_estimates, pooled_sd
+from cascadelib.hautaniemi.experiment import Experiment
+from cascadelib.hautaniemi.lloyd import lloyd_cuts
+from cascadelib.hautaniemi.model import Model
+from cascadelib.hautaniemi.noise import adaptive_sd
+from cascadelib.hautaniemi.normalisation import Scaling, learn_scaling, within_band
+from cascadelib.hautaniemi.polynomials import Polynomial
+from cascadelib.hautaniemi.selection import Selection, select
+from cascadelib.hautaniemi.settings import Settings
+from cascadelib.hautaniemi.simulation import Population, joint_class
+
+DEFAULT_ROWS = 2000
+MAX_SIMULATED = 30_000_000  # values in one simulated set
+MAX_LEVELS = 16
+SURROGATE_ROWS = 2000
+Polynomials = dict[tuple[str, str], Polynomial]
+
+
+@dataclass(frozen=True)
+class Steps:
+    """What each step before the trees gave."""
+
+    scaling: Scaling
+    scaled: pd.DataFrame
+    removals: pd.DataFrame
+    estimates: Estimates
+    axis: DoseAxis | None  # None where the conditions are not joined by curves
+    polynomials: Polynomials
+    curves: pd.DataFrame
+    population: Population
+
+
+@dataclass(frozen=True)
+class Fit:
+    steps: Steps
+    selection: Selection
+    model: Model
+
+
+def fit(experiment: Experiment, settings: Settings) -> Fit:
+    """Run all ten steps."""
+    steps = prepare(experiment, settings)
+    population, signals = steps.population, experiment.design.signals
+    selection = select(
+        population,
+        joint_cost(experiment.classes),
+        settings.n_trees,
+        max_depth=settings.max_depth,
+        min_alpha=settings.min_gain * len(steps.curves),
+        random_state=settings.random_state,
+        n_jobs=settings.n_jobs,
+    )
+    tree, rng = selection.trees[0], np.random.default_rng(settings.random_state)
+    rows = population.thinned(max(1, len(steps.curves) // SURROGATE_ROWS)).draw(rng)
+    model = Model(
+        experiment.design,
+        steps.scaling,
+        experiment.classes,
+        population.response_cuts,
+        tree,
+        masking.surrogates(tree, rows[: len(signals)]),
+        np.column_stack([steps.scaled[signals].min(), steps.scaled[signals].max()]),
+    )
+    return Fit(steps, selection, model)
+
+
+def prepare(experiment: Experiment, settings: Settings) -> Steps:
+    """Steps 1 to 7: all that comes before the first tree."""
+    scaling = learn_scaling(experiment, settings)
+    scaled = scaling.apply(experiment.values)
+    removals = _quality_control(scaled, experiment, settings.qc_alpha)
+    cleaned = quality.without(scaled, removals)
+    estimates = condition_estimates(cleaned, experiment, bootstrap=settings.noise == "bootstrap")
+    medians = estimates.median
+    axis = _axis(medians, experiment, settings)
+    models = _polynomials(medians, experiment, settings, axis)
+    noiseless = _curves(medians, experiment, settings, axis, models)
+    source = noiseless if models else medians
+    cuts = [_response_cuts(source[r], medians[r], own) for r, own in experiment.classes.items()]
+    shape = tuple(len(own.names) for own in experiment.classes.values())
+    classes = joint_class(medians[experiment.design.responses].to_numpy().T, cuts, shape)
+    population = Population(
+        mean=np.array(noiseless.to_numpy().T, order="C"),
+        sd=_at_points(_noise(estimates, classes, experiment, settings), noiseless),
+        curve=_curve_numbers(noiseless, axis),
+        signal_cuts=_signal_cuts(noiseless, medians, experiment, models, settings),
+        response_cuts=cuts,
+        class_shape=shape,
+    )
+    return Steps(scaling, scaled, removals, estimates, axis, models, noiseless, population)
+
+
+def condition_estimates(
+    scaled: pd.DataFrame, experiment: Experiment, *, bootstrap: bool = False
+) -> Estimates:
+    """Point estimates of the conditions that have every response and some signal."""
+    design = experiment.design
+    median, sd, n = point_estimates(scaled[design.signals + design.responses], bootstrap=bootstrap)
+    for name in _given_classes(experiment):
+        votes = scaled[name].groupby(CONDITION).value_counts().unstack()
+        median[name], sd[name] = votes.idxmax(axis=1) if len(votes) else np.nan, 0.0
+    if design.response_sd:
+        summary = scaled[[design.response_sd, design.response_count]].groupby(CONDITION).median()
+        sd[design.responses[0]], n[design.responses[0]] = summary.to_numpy().T
+    known = median.notna()
+    usable = known[design.responses].all(axis=1) & known[design.signals].any(axis=1)
+    return Estimates(median[usable], sd[usable], n[usable])
+
+
+def _given_classes(experiment: Experiment) -> list[str]:
+    return [name for name, own in experiment.classes.items() if own.given]
+
+
+def _quality_control(
+    scaled: pd.DataFrame, experiment: Experiment, alpha: float | None
+) -> pd.DataFrame:
+    design = experiment.design
+    if alpha is None or not (design.dose and design.replicate):
+        return pd.DataFrame(columns=quality.REMOVAL_COLUMNS)
+    return quality.control(within_band(scaled[design.signals]), alpha)
+
+
+def _axis(medians: pd.DataFrame, experiment: Experiment, settings: Settings) -> DoseAxis | None:
+    if experiment.design.dose is None or medians.index.get_level_values("group").is_unique:
+        return None
+    return DoseAxis.of(medians.index.get_level_values("dose").to_numpy(), settings.grid)
+
+
+def _polynomials(
+    medians: pd.DataFrame, experiment: Experiment, settings: Settings, axis: DoseAxis | None
+) -> Polynomials:
+    if axis is None or settings.curves != "polynomial":
+        return {}
+    if given := _given_classes(experiment):
+        raise InputError(f"{given[0]!r} holds classes, not numbers. Use curves='interpolated'.")
+    asked = settings.space
+    asked = asked if isinstance(asked, Mapping) else dict.fromkeys(medians, asked or "")
+    own = {columns.find(name, medians, "variable"): space for name, space in asked.items()}
+    usual = "log" if axis.logarithmic else "linear"
+    return polynomials.fit_all(medians, {name: own.get(name) or usual for name in medians})
+
+
+def _curves(
+    medians: pd.DataFrame,
+    experiment: Experiment,
+    settings: Settings,
+    axis: DoseAxis | None,
+    models: Polynomials,
+) -> pd.DataFrame:
+    n_curves = len(medians.index.unique("group")) if axis else len(medians)
+    least = 4 * len(medians) // n_curves if axis else 1
+    n_points = (axis and settings.n_points) or max(DEFAULT_ROWS // n_curves, least)
+    if n_curves * n_points * medians.shape[1] > MAX_SIMULATED:
+        raise InputError(
+            f"{n_curves:,} groups of {n_points:,} points and {medians.shape[1]:,} variables are "
+            f"over the limit of {MAX_SIMULATED:,} simulated values. Lower n_points."
+        )
+    if axis is None:
+        return curves.repeated(medians, n_points).fillna(0)
+    grid = curves.dose_grid(medians, axis, n_points)
+    if models:
+        return curves.polynomial(medians, grid, models).fillna(0)
+    return curves.interpolated(medians, grid, axis, _given_classes(experiment)).fillna(0)
+
+
+def _curve_numbers(noiseless: pd.DataFrame, axis: DoseAxis | None) -> np.ndarray:
+    codes = np.array(noiseless.index.codes[: 1 if axis else 2])
+    return np.append(0, np.cumsum(np.diff(codes).any(axis=0)))
+
+
+def _noise(
+    estimates: Estimates, classes: np.ndarray, experiment: Experiment, settings: Settings
+) -> pd.DataFrame:
+    if settings.noise == "bootstrap":
+        return pooled_sd(estimates).fillna(0)
+    return adaptive_sd(estimates, experiment.design.signals, classes)
+
+
+def _at_points(by_group: pd.DataFrame, noiseless: pd.DataFrame) -> np.ndarray:
+    groups = by_group.index.get_indexer(noiseless.index.levels[0])[noiseless.index.codes[0]]
+    return by_group.to_numpy().T.take(groups, axis=1)
+
+
+def _signal_cuts(
+    noiseless: pd.DataFrame,
+    medians: pd.DataFrame,
+    experiment: Experiment,
+    models: Polynomials,
+    settings: Settings,
+) -> list[np.ndarray] | None:
+    """A level per polynomial coefficient, or else one per dose or for every two conditions."""
+    if not settings.discretise or experiment.design.dose is None:
+        return None
+    usual = max(3, len(medians) // 2, len(medians.index.unique("dose")))
+    n_levels = dict.fromkeys(medians, 0 if models else min(usual, MAX_LEVELS))
+    for (name, _), model in models.items():
+        n_levels[name] += model.order + 1
+    return [lloyd_cuts(noiseless[s], n_levels[s] or 1) for s in experiment.design.signals]
+
+
+def _response_cuts(noiseless: pd.Series, medians: pd.Series, classes: Classes) -> np.ndarray:
+    n_classes = len(classes.names)
+    if classes.given:
+        return np.arange(n_classes - 1) + 0.5
+    for values in (noiseless, medians):  # flat polynomials can have too few values
+        if len(cuts := lloyd_cuts(values, n_classes)) == n_classes - 1:
+            return cuts
+    # So can a fold. The spare classes then take whatever lies outside the values that it saw.
+    low, high = medians.min(), medians.max()
+    beyond = [np.nextafter(low, -np.inf), *[high] * n_classes]
+    return np.sort([*cuts, *beyond][: n_classes - 1])

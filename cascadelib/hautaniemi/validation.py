@@ -1,0 +1,172 @@
+"""Accuracy on measured conditions that no step has seen, beside two baselines."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtrc
+
+from cascadelib.errors import InputError
+from cascadelib.hautaniemi import CONDITION, pipeline
+from cascadelib.hautaniemi.classes import joint_cost, joint_names
+from cascadelib.hautaniemi.experiment import Experiment
+from cascadelib.hautaniemi.growth import grow
+from cascadelib.hautaniemi.parallel import each
+from cascadelib.hautaniemi.settings import Settings
+from cascadelib.hautaniemi.tree import Sample
+
+PREDICTORS = ["tree", "cues_only", "majority"]
+MAX_LEAVE_ONE_OUT = 100  # with more units than this, they are dealt into N_FOLDS folds
+N_FOLDS = 10
+CUE_DEPTH = 3
+Z_95 = 1.959964
+
+
+@dataclass(frozen=True)
+class Validation:
+    by: str
+    predictions: pd.DataFrame  # per held-out condition: fold, measured and each predictor's class
+    scores: pd.DataFrame
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Held-out conditions by measured class (rows) and the tree's class (columns)."""
+        table = self.predictions.rename(columns={"tree": "predicted"})
+        return table.groupby(["measured", "predicted"], observed=False).size().unstack()
+
+    def chance_of_lead(self, baseline: str) -> float:
+        """The one-sided sign test on the conditions that just one of the two gets right."""
+        ours, theirs = (
+            self.predictions[p] == self.predictions.measured for p in ("tree", baseline)
+        )
+        return float(bdtrc((ours & ~theirs).sum() - 1, int((ours != theirs).sum()), 0.5))
+
+
+def validate(
+    experiment: Experiment, settings: Settings, by: str | None, n_permutations: int
+) -> Validation:
+    """Leave out each group, dose or condition in turn, and run every step on the rest."""
+    by = by or _usual_unit(experiment)
+    held = folds(experiment, by)
+    inner = replace(settings, n_jobs=1)
+    parts = each(partial(_predict_fold, experiment, inner), held, settings.n_jobs)
+    numbers = pd.concat(parts, keys=range(1, len(held) + 1), names=["fold"]).reset_index()
+    scores = _scores(numbers, joint_cost(experiment.classes))
+    if n_permutations:
+        generators = np.random.default_rng(settings.random_state).spawn(n_permutations)
+        by_chance = each(partial(_shuffled, experiment, inner, by), generators, settings.n_jobs)
+        as_good = np.sum(np.array(by_chance) >= scores.accuracy["tree"])
+        scores.loc["tree", "p_value"] = (1 + as_good) / (1 + n_permutations)
+    names = joint_names(experiment.classes)
+    for column in ["measured", *PREDICTORS]:
+        numbers[column] = pd.Categorical.from_codes(numbers[column], names, ordered=True)
+    return Validation(by, numbers, scores)
+
+
+def folds(experiment: Experiment, by: str) -> list[np.ndarray]:
+    """For each fold, which rows of the experiment are held out."""
+    if by not in ("group", "dose", "condition"):
+        raise InputError(f"by is {by!r}. Choose from: 'group', 'dose', 'condition'.")
+    if by == "dose" and not experiment.design.dose:
+        raise InputError("No dose column was named. Name one, or validate by 'condition'.")
+    level = CONDITION if by == "condition" else by
+    usable = pipeline.condition_estimates(experiment.values, experiment).median
+    units = usable.groupby(level).size().index
+    if len(units) < 2:
+        raise InputError(f"There is only one {by} to hold out. Validate by 'condition'.")
+    rows = experiment.values.index.droplevel("replicate")
+    unit = units.get_indexer(rows if by == "condition" else rows.get_level_values(by))
+    n_folds = len(units) if len(units) <= MAX_LEAVE_ONE_OUT else N_FOLDS
+    return [(unit % n_folds == fold) & (unit >= 0) for fold in range(n_folds)]
+
+
+def fit_without(
+    experiment: Experiment, settings: Settings, held: np.ndarray
+) -> tuple[pipeline.Fit, pd.DataFrame]:
+    """A fit to the other rows, and the held-out conditions' medians on its scale."""
+    fit = pipeline.fit(experiment.having(experiment.values[~held]), settings)
+    scaled = fit.model.scaling.apply(experiment.values)[held]
+    return fit, pipeline.condition_estimates(scaled, experiment).median
+
+
+def wilson_interval(share: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Wilson's 95% interval for a proportion."""
+    centre, scale = share + Z_95**2 / (2 * n), 1 + Z_95**2 / n
+    reach = Z_95 * np.sqrt(share * (1 - share) / n + Z_95**2 / (4 * n**2))
+    return ((centre - reach) / scale).clip(0), ((centre + reach) / scale).clip(max=1)
+
+
+def _usual_unit(experiment: Experiment) -> str:
+    """With two groups, one left out leaves too little to learn from."""
+    if len(experiment.values.index.unique("group")) > 2:
+        return "group"
+    return (
+        "dose"
+        if len(experiment.values.index.unique("dose")) > 2 and experiment.design.dose
+        else "condition"
+    )
+
+
+def _predict_fold(experiment: Experiment, settings: Settings, held: np.ndarray) -> pd.DataFrame:
+    fit, test = fit_without(experiment, settings, held)
+    model, train = fit.model, fit.steps.estimates.median
+    known = model.true_classes(train)
+    classes = {
+        "measured": model.true_classes(test),
+        "tree": model.tree.label[model.leaves(test)],
+        "cues_only": _from_cues(train.index, known, test.index, experiment),
+        "majority": np.bincount(known).argmax(),
+    }
+    return pd.DataFrame(classes, test.index)
+
+
+def _from_cues(
+    train: pd.MultiIndex, known: np.ndarray, test: pd.MultiIndex, experiment: Experiment
+) -> np.ndarray:
+    """A plain tree that sees the dose and the group (as its mean class), and no signal."""
+    doses = np.unique(train.get_level_values("dose"))
+    group_class = pd.Series(known, train).groupby("group").mean()
+    group_class = group_class if test.isin(group_class.index, "group").any() else group_class * 0
+
+    def cues(index: pd.MultiIndex) -> np.ndarray:
+        rank = np.interp(index.get_level_values("dose"), doses, np.arange(len(doses)))
+        group = group_class.reindex(index.get_level_values("group")).fillna(group_class.mean())
+        return np.array([rank * bool(experiment.design.dose), group])
+
+    n_classes = known.max() + 1
+    sample = Sample.of(cues(train).T, known, n_classes)
+    tree = grow(sample, 1 - np.eye(n_classes), min_samples_split=2, max_depth=CUE_DEPTH)
+    return tree.label[tree.apply(cues(test))]
+
+
+def _scores(numbers: pd.DataFrame, cost: np.ndarray) -> pd.DataFrame:
+    measured, predicted = numbers[["measured"]].to_numpy(), numbers[PREDICTORS].to_numpy()
+    accuracy = (predicted == measured).mean(axis=0)
+    lower, upper = wilson_interval(accuracy, len(numbers))
+    columns = {"accuracy": accuracy, "lower": lower, "upper": upper}
+    table = pd.DataFrame(columns, pd.Index(PREDICTORS, name="predictor"))
+    return table.assign(mean_cost=cost[measured, predicted].mean(axis=0), conditions=len(numbers))
+
+
+def _shuffled(
+    experiment: Experiment, settings: Settings, by: str, rng: np.random.Generator
+) -> float:
+    """The tree's held-out accuracy after dealing the responses out among the conditions."""
+    design, values = experiment.design, experiment.values
+    moved = [*design.responses, *filter(None, [design.response_sd, design.response_count])]
+    responses = values[moved].dropna(how="all")
+    own, conditions = responses.index.droplevel("replicate").factorize()
+    dealt = conditions[rng.permutation(len(conditions))[own]]
+    labels = [
+        dealt.get_level_values(0),
+        dealt.get_level_values(1),
+        responses.index.get_level_values(2),
+    ]
+    responses.index = pd.MultiIndex.from_arrays(labels, names=values.index.names)
+    if design.loading_control:
+        responses[design.loading_control] = values[design.loading_control][
+            values[moved].notna().any(axis=1)
+        ].to_numpy()
+    shuffled = experiment.having(pd.concat([values.drop(columns=moved), responses])[values.columns])
+    return validate(shuffled, settings, by, 0).scores.accuracy["tree"]
