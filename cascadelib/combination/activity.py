@@ -33,7 +33,8 @@ class Prior(NamedTuple):
     heavy_above: bool = True
 
 
-# The first three means are offsets from the readout's lowest, unstimulated and highest level.
+# One table serves every readout and cell line. The first three means are offsets from the
+# readout's lowest level, its unstimulated level and its largest rise.
 PRIORS = {
     "floor": Prior(-0.2, 1.4),
     "basal": Prior(-0.7, 1.0),
@@ -43,12 +44,14 @@ PRIORS = {
     "inhibitor": Prior(0, 1.5),
     "inhibitor when stimulated": Prior(0, 0.3),
     "inhibitor on one route": Prior(0, 0.4),
-    "inhibitor pair": Prior(0, 0.2, False, False),
-    "inhibitor pair at rest": Prior(0, 0.3, False, False),
-    "inhibitor pair when stimulated": Prior(-0.1, 0.2, False, False),
-    "stimulus pair": Prior(0, 0.12, False, False),
+    "inhibitor pair": Prior(0, 0.18, False, False),
+    "inhibitor pair at rest": Prior(0, 0.25, False, False),
+    "inhibitor pair when stimulated": Prior(-0.1, 0.1, False, False),
+    "stimulus pair": Prior(0, 0.08),
     "drift": Prior(0, 0.12),
-    "condition": Prior(0, 0.12, False, False),
+    "condition": Prior(0, 0.11, False, False),
+    "mixture": Prior(0, 0.15, False, False),
+    "mixture when stimulated": Prior(0, 0.25, False, False),
     "lone baseline": Prior(0, 0.25),
     "batch": Prior(0, 0.2),
 }
@@ -121,14 +124,7 @@ def _terms(row: Row, followed: bool) -> Iterator[tuple[int, Term]]:
     yield FLOOR, ("floor",)
     yield BASAL, ("basal",)
     yield OVERLAP, ("overlap",)
-    if not row.start:
-        yield WHOLE, ("drift",)
-    if row.start and not followed:
-        # Nothing ties such a baseline to the rest: it may come from another plate or day.
-        yield WHOLE, ("batch",)
-        yield WHOLE, ("lone baseline", row)
-    else:
-        yield WHOLE, ("condition", row)
+    yield from _departures(row, followed)
     for route, stimulus in enumerate(row.stimuli, len(FACTORS)):
         yield route, ("response", stimulus)
         yield ACTIVE, ("suppression", stimulus)
@@ -143,6 +139,21 @@ def _terms(row: Row, followed: bool) -> Iterator[tuple[int, Term]]:
         yield WHOLE, ("inhibitor pair", *pair)
         yield BASAL, ("inhibitor pair at rest", *pair)
         yield STIMULATED, ("inhibitor pair when stimulated", *pair)
+
+
+def _departures(row: Row, followed: bool) -> Iterator[tuple[int, Term]]:
+    """Room for a row to break the pattern, so that one surprise does not spread to the others."""
+    if not row.start:
+        yield WHOLE, ("drift",)
+    if row.start and not followed:
+        # Nothing ties such a baseline to the rest: it may come from another plate or day.
+        yield WHOLE, ("batch",)
+        yield WHOLE, ("lone baseline", row)
+    elif row.stimuli and max(len(row.stimuli), len(row.inhibitors)) > 1:
+        yield WHOLE, ("mixture", row)
+        yield STIMULATED, ("mixture when stimulated", row)
+    else:
+        yield WHOLE, ("condition", row)
 
 
 def _indicator(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:

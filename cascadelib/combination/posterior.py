@@ -19,8 +19,8 @@ from cascadelib.combination.activity import PRIORS, Design, Row, Term
 from cascadelib.combination.assay import Assay
 
 STEPS = 15  # fixed, so that no tolerance makes results differ between machines
-TAIL = 4  # ν
-TRUST = 10  # the priors' and the noise model's scale counts as this many rows of data
+TAIL = 3  # ν
+TRUST = 8  # the priors' and the noise model's scale counts as this many rows of data
 
 
 class Measurements(NamedTuple):
@@ -72,9 +72,7 @@ class Posterior:
         """The belief about any rows. Terms that the data never met keep their priors."""
         design, known = Design([*self.data.rows, *rows], self._followed), len(self.data.rows)
         priors = _Priors(design.terms, self._anchors)
-        values = np.array(
-            [self._fitted.get(term, mean) for term, mean in zip(design.terms, priors.mean)]  # noqa: B905
-        )
+        values = np.array(list(map(self._fitted.get, design.terms, priors.mean)))
         log_activity, slopes = design.evaluate(values)
         level, slope = self.assay.read(log_activity)
         weights = np.zeros_like(level)

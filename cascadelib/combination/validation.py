@@ -14,6 +14,8 @@ from cascadelib.eduati.noise_estimation import estimate_noise
 from cascadelib.errors import InputError
 
 FOLDS = 5
+MIN_CONDITIONS = 3  # the error on one or two says nothing about the next
+MAX_LEVELS = 20_000  # more would only slow the estimate down
 KEYS = [*CONDITION_COLUMNS, "readout"]
 COLUMNS = ["method", "conditions", "values", "mean_ne", "mean_squared_ne", "rmse", "coverage"]
 
@@ -23,14 +25,15 @@ def cross_validate(data: pd.DataFrame, noise: NoiseModel | None = None) -> pd.Da
 
     Conditions of two or more treatments are hidden in five folds, each whole: all its replicates,
     readouts and times after the baseline. ``coverage`` is the share of values inside the 90%
-    intervals. The table is empty if no condition can be hidden.
+    intervals. The table is empty if fewer than three conditions can be hidden. Large data is
+    checked on evenly spaced readouts.
     """
     experiment = Experiment(data)
-    held = pd.concat([pd.DataFrame(), *_held_out(data, experiment, noise)])
-    if held.empty:
+    held = pd.concat([pd.DataFrame(columns=KEYS), *_held_out(data, experiment, noise)])
+    sizes = len(held.drop_duplicates(["stimuli", "inhibitors"])), len(held)
+    if sizes[0] < MIN_CONDITIONS:
         return pd.DataFrame(columns=COLUMNS)
     noise = noise or estimate_noise(experiment)
-    sizes = len(held.drop_duplicates(["stimuli", "inhibitors"])), len(held)
     coverage = held["value"].between(held["lower"], held["upper"]).mean()
     rows = [
         ("CombinationModel", *sizes, *_errors(held["predicted"], held["value"], noise), coverage),
@@ -42,7 +45,8 @@ def cross_validate(data: pd.DataFrame, noise: NoiseModel | None = None) -> pd.Da
 def _held_out(
     data: pd.DataFrame, experiment: Experiment, noise: NoiseModel | None
 ) -> Iterator[pd.DataFrame]:
-    data = _respelt(data)
+    data, stride = _respelt(data), np.count_nonzero(experiment.count) // MAX_LEVELS + 1
+    data = data[data["readout"].isin(experiment.readouts[::stride])]
     later = data["time"].isin(experiment.times[~experiment.is_start])
     pairs = pd.MultiIndex.from_frame(data[["stimuli", "inhibitors"]])
     for fold in _folds(experiment):

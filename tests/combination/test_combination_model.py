@@ -1,0 +1,213 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cascadelib import BooleanLinear, CombinationModel, InputError, NoiseModel, read_midas
+from cascadelib.combination import blocks
+from cascadelib.combination.replay import compare, hide_combinations
+from cascadelib.combination.simulation import simulate_cascade
+
+NOISE = NoiseModel(300, 0.08)
+KEYS = ["stimuli", "inhibitors", "time"]
+NUMBERS = ["predicted", "lower", "upper"]
+
+
+def tidy(levels):
+    rows = [(*condition, 30, "ERK", value) for condition, value in levels.items()]
+    return pd.DataFrame(rows, columns=[*KEYS, "readout", "value"])
+
+
+def ask(model, stimuli, inhibitors="", time=30):
+    return model.predict(pd.DataFrame([(stimuli, inhibitors, time)], columns=KEYS)).iloc[0]
+
+
+@pytest.fixture(scope="module")
+def split():
+    train, test = hide_combinations(simulate_cascade(3, 2, 4, together=2).data)
+    return train, test[KEYS].drop_duplicates()
+
+
+@pytest.fixture(scope="module")
+def model(split):
+    return CombinationModel(NOISE).fit(split[0])
+
+
+def test_two_partial_inhibitors_multiply():
+    levels = {("", name): 500 for name in ["", "K", "L"]}
+    levels |= {("A", ""): 8500, ("A", "K"): 4500, ("A", "L"): 4500}
+    both = ask(CombinationModel(NOISE).fit(tidy(levels)), "A", "K+L")
+    assert both.predicted == pytest.approx(2500, rel=0.25)  # subtracting would give 500
+    assert both.lower < 2500 < both.upper
+
+
+def test_an_inhibitor_spares_the_route_it_does_not_touch():
+    levels = {("", ""): 500, ("", "K"): 500, ("A", ""): 6000, ("A", "K"): 550}
+    levels |= {("B", ""): 6000, ("B", "K"): 6000}
+    model = CombinationModel(NOISE).fit(tidy(levels))
+    assert ask(model, "A+B", "K").predicted == pytest.approx(6000, rel=0.2)
+
+
+def test_falls_and_rises_of_the_unusual_sign_carry_over():
+    levels = {("", ""): 6000, ("", "K"): 12000, ("A", ""): 1000, ("B", ""): 6000}
+    model = CombinationModel(NOISE).fit(tidy(levels))
+    assert ask(model, "A+B").predicted < 2000
+    assert ask(model, "B", "K").predicted > 9000
+
+
+def test_learns_an_and_gate_from_measured_combinations():
+    levels = {
+        (stimuli, inhibitor): 9000 if stimuli == "A+B" else 500
+        for stimuli in ["", "A", "B", "C", "A+B", "A+C"]
+        for inhibitor in ["", "K", "L", "M"]
+    }
+    model = CombinationModel(NOISE).fit(tidy(levels))
+    assert ask(model, "A+B", "K+L").predicted > 6500
+    assert ask(model, "A+C", "K+L").predicted < 1000
+
+
+def test_stays_within_the_range_of_a_saturating_assay():
+    names = list("ABCDEFGHIJKL")
+    levels = {("", ""): 500} | {(name, ""): 24_000 + 50 * i for i, name in enumerate(names)}
+    everything = ask(CombinationModel(NOISE).fit(tidy(levels)), "+".join(names))
+    assert 22_000 < everything.predicted <= everything.upper < 27_000
+
+
+def test_baselines_from_another_batch_barely_move_predictions(split, model):
+    train, conditions = split
+    lone = (train.time == 0) & (train.inhibitors == "K1+K2")
+    shifted = CombinationModel(NOISE).fit(train.assign(value=train.value / np.where(lone, 8, 1)))
+    ratios = shifted.predict(conditions).predicted / model.predict(conditions).predicted
+    assert ratios.between(0.7, 1.2).all()
+
+
+def test_beats_the_papers_rule_and_covers_nine_in_ten_on_simulated_cascades():
+    ours, theirs = [], []
+    for seed in range(100, 106):
+        train, test = hide_combinations(simulate_cascade(together=2, random_state=seed).data)
+        ours.append(compare(CombinationModel(NOISE).fit(train), test, NOISE))
+        theirs.append(compare(BooleanLinear(noise=NOISE).fit(train), test, NOISE))
+    ours, theirs = pd.concat(ours), pd.concat(theirs)
+    assert ours.squared_ne.mean() < 0.6 * theirs.squared_ne.mean()
+    assert 0.85 < ours.value.between(ours.lower, ours.upper).mean() < 0.95
+
+
+@pytest.mark.parametrize(("line", "paper"), [("HepG2", 9.33), ("PriHu", 9.32)])
+def test_liver_panel(shared_data, line, paper):
+    panel = read_midas(shared_data / "liver_panel" / "two_cell_lines.csv")
+    train, test = hide_combinations(panel[panel.cell_line == line])
+    table = compare(CombinationModel(NOISE).fit(train), test, NOISE)
+    assert len(table) == 52 * 18
+    assert table.squared_ne.mean() <= 0.6 * paper
+    assert 0.85 <= table.value.between(table.lower, table.upper).mean() <= 0.95
+
+
+@pytest.mark.parametrize("factor", [1e-6, 1e5])
+@pytest.mark.parametrize("given", [True, False])
+def test_units_do_not_matter(split, factor, given):
+    train, conditions = split
+    noises = (NOISE, NoiseModel(300 * factor, 0.08)) if given else (None, None)
+    plain = CombinationModel(noises[0]).fit(train).predict(conditions)
+    scaled = CombinationModel(noises[1]).fit(train.assign(value=train.value * factor))
+    np.testing.assert_allclose(scaled.predict(conditions)[NUMBERS] / factor, plain[NUMBERS], 1e-6)
+
+
+def test_order_blocks_and_pickling_do_not_matter(split, model, monkeypatch):
+    train, conditions = split
+    monkeypatch.setattr(blocks, "BLOCK_LEVELS", 1)
+    monkeypatch.setattr("cascadelib.combination.model.BATCH", 5)
+    other = CombinationModel(NOISE).fit(train.sample(frac=1, random_state=0))
+    found = pickle.loads(pickle.dumps(other)).predict(conditions[::-1])
+    monkeypatch.undo()
+    both = model.predict(conditions).merge(found, on=[*KEYS, "readout"])
+    assert len(both) == 4 * len(conditions)
+    np.testing.assert_allclose(both.filter(like="_x"), both.filter(like="_y"), 1e-6)
+
+
+@pytest.mark.parametrize("noise", [None, NoiseModel(0.2, 0), NoiseModel(0, 0.05)])
+@pytest.mark.parametrize("offset", [0, -12, 1000])
+def test_logged_and_negative_values(noise, offset):
+    data = simulate_cascade(together=2, noise=NoiseModel(0, 0.1)).data
+    train, test = hide_combinations(data.assign(value=np.log2(data.value) + offset))
+    table = compare(CombinationModel(noise).fit(train), test, NOISE)
+    assert (table.lower <= table.predicted).all() and (table.predicted <= table.upper).all()
+    if noise is None or not noise.cv:  # 5% of an arbitrary offset describes no real noise
+        assert (table.predicted - table.value).std() < 0.5 * table.value.std()
+
+
+@pytest.mark.parametrize("noise", [NOISE, NoiseModel(0, 0.1), NoiseModel(1, 0)])
+@pytest.mark.parametrize("value", [0, 7000, -7000])
+def test_constant_data_predicts_the_constant(noise, value):
+    data = tidy({("", ""): value, ("A", ""): value, ("", "K"): value})
+    found = ask(CombinationModel(noise).fit(data), "A", "K")
+    assert found.predicted == pytest.approx(value, abs=1.5 * noise.variance(value) ** 0.5 + 1e-6)
+
+
+def test_replicates_narrow_the_belief_and_missing_values_are_skipped():
+    data = simulate_cascade(2, 1, 2, replicates=6).data
+    once = data.assign(value=data.value.mask(data.duplicated([*KEYS, "readout"])))
+    many, few = (CombinationModel(NOISE).fit(table).effects() for table in (data, once))
+    assert (many.upper - many.lower).mean() < 0.7 * (few.upper - few.lower).mean()
+
+
+def test_a_readout_is_predicted_only_at_times_when_it_was_measured():
+    data = simulate_cascade(2, 1, 2, times=(10, 30)).data.query("readout == 'R1' or time != 10")
+    asked = pd.DataFrame({"stimuli": "S2+S1", "inhibitors": "", "time": [10, 30, 0, 10]})
+    table = CombinationModel(NOISE).fit(data).predict(asked)
+    assert table.time.tolist() == [10, 30, 30, 0, 0, 10]
+    assert table.columns.tolist() == [*KEYS, "readout", *NUMBERS]
+    assert set(table.stimuli) == {"S2+S1"}
+
+
+def test_stimuli_do_nothing_at_time_zero(model):
+    assert ask(model, "S1+S2", "K1", 0).predicted == ask(model, "", "K1", 0).predicted
+
+
+def test_no_conditions_give_an_empty_table(split, model):
+    assert model.predict(split[1][:0]).shape == (0, 7)
+
+
+def test_effects_find_the_signed_links_of_a_simulation():
+    data, links = simulate_cascade(replicates=8, random_state=1)
+    effects = CombinationModel(NOISE).fit(data).effects()
+    table = effects.merge(links, how="left").fillna({"sign": 0})
+    sign = np.sign(table.change) * np.where(table.inhibitor == "", 1, -1)
+    large = table.change.abs() > 0.25 * table.before
+    assert (sign == table.sign)[large].all() and large.sum() > 0.7 * len(links)
+    quiet = table[table.sign == 0]
+    assert ((quiet.lower < 0) & (quiet.upper > 0)).mean() > 0.85
+
+
+def assert_fits(data):
+    for _, line in data.groupby("cell_line"):
+        model = CombinationModel().fit(line)
+        table = line.merge(model.predict(line[KEYS].drop_duplicates()))
+        assert len(table) == len(line) and np.isfinite(table[NUMBERS]).all(axis=None)
+        assert table.value.between(table.lower, table.upper).mean() > 0.8
+
+
+def test_fits_every_awkward_case(cases):
+    for path in cases.glob("*.csv"):
+        assert_fits(read_midas(path))
+
+
+def test_fits_files_as_their_authors_saved_them(shared_data):
+    for path in (shared_data / "midas").glob("*.csv"):
+        assert_fits(read_midas(path))
+
+
+@pytest.mark.parametrize(
+    ("condition", "message"),
+    [(("EGF", "", 30), "'EGF'"), (("S1", "S2", 30), "inhibitor 'S2'"), (("S1", "", 7), "Time 7")],
+)
+def test_refuses_what_the_data_says_nothing_about(model, condition, message):
+    with pytest.raises(InputError, match=message):
+        ask(model, *condition)
+
+
+def test_refuses_data_past_its_limits():
+    with pytest.raises(InputError, match="21 treatments"):
+        CombinationModel(NOISE).fit(tidy({("+".join(map(str, range(21))), ""): 1}))
+    with pytest.raises(InputError, match="501 times"):
+        CombinationModel(NOISE).fit(tidy({("A", ""): 1}).loc[[0] * 501].assign(time=range(501)))
