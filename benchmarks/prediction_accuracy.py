@@ -1,0 +1,122 @@
+"""Error, coverage and next experiments: ``python -m benchmarks.prediction_accuracy --data PATH``.
+
+PATH is the liver panel's MIDAS file, or a folder with ``liver_panel/two_cell_lines.csv``. Without
+it, only bundled and synthetic data is used. Every method learns from the baselines and the single
+treatments, and predicts the combinations.
+"""
+
+import argparse
+import timeit
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.rivals import RIVALS, Rival
+from cascadelib import BooleanLinear, CombinationModel, datasets, read_midas
+from cascadelib.combination.replay import compare, hide_combinations, replay
+from cascadelib.combination.simulation import simulate_cascade
+from cascadelib.conditions import CONDITION_COLUMNS
+from cascadelib.eduati.noise import DREAM4_NOISE as NOISE
+
+Split = tuple[pd.DataFrame, pd.DataFrame]
+Method = Callable[[pd.DataFrame, pd.DataFrame], pd.DataFrame]
+PAPER, OURS = "The paper's method", "CombinationModel"
+
+
+def load(path: Path | None) -> dict[str, list[Split]]:
+    tables: dict[str, list[pd.DataFrame]] = {}
+    if path:
+        panel = read_midas(path / "liver_panel" / "two_cell_lines.csv" if path.is_dir() else path)
+        tables = {f"Panel, {line}": [rows] for line, rows in panel.groupby("cell_line")}
+    later = datasets.hepg2_followup()
+    tables["Later HepG2"] = [later[~later["readout"].isin(datasets.dream4().train["readout"])]]
+    seeds = range(200, 210)  # none of these was used to choose the model
+    tables["Synthetic"] = [simulate_cascade(together=2, random_state=seed).data for seed in seeds]
+    return {name: list(map(hide_combinations, group)) for name, group in tables.items()}
+
+
+def run_model(
+    model: BooleanLinear | CombinationModel, train: pd.DataFrame, test: pd.DataFrame
+) -> pd.DataFrame:
+    return compare(model.fit(train), test, NOISE)
+
+
+def run_rival(rival: Rival, train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
+    measured = test.pivot_table("value", CONDITION_COLUMNS, "readout")
+    predicted = rival(train, measured.index.to_frame(index=False))
+    errors = NOISE.normalised_error(predicted, measured.to_numpy())
+    return pd.DataFrame({"squared_ne": errors.ravel() ** 2})
+
+
+METHODS: dict[str, Method] = {
+    PAPER: partial(run_model, BooleanLinear(noise=NOISE)),
+    **{name: partial(run_rival, rival) for name, rival in RIVALS.items()},
+    OURS: partial(run_model, CombinationModel(NOISE)),
+    f"{OURS}, noise estimated": partial(run_model, CombinationModel()),
+}
+
+
+def accuracy(splits: list[Split]) -> pd.Series:
+    tables = {
+        name: pd.concat(method(*split) for split in splits) for name, method in METHODS.items()
+    }
+    result = {name: table["squared_ne"].mean() for name, table in tables.items()}
+    result[f"{OURS} ÷ the paper's"] = result[OURS] / result[PAPER]
+    for name, table in tables.items():
+        if "lower" in table:
+            inside = table["value"].between(table["lower"], table["upper"])
+            result[f"Coverage of {name}"] = inside.mean()
+    return pd.Series(result)
+
+
+def next_experiments(splits: list[Split]) -> pd.Series:
+    runs = pd.concat(replay(*split, NOISE, draws=max(10, 50 // len(splits))) for split in splits)
+    means = runs.groupby("choice", sort=False).mean().stack()
+    return means.set_axis([f"Five {choice}: {what}" for choice, what in means.index])
+
+
+def speed(split: Split) -> pd.Series:
+    seconds = {
+        name: min(timeit.repeat(partial(method, *split), number=1, repeat=3))
+        for name, method in METHODS.items()
+    }
+    return pd.Series(seconds) / seconds[OURS]
+
+
+def dream4() -> pd.DataFrame:
+    challenge = datasets.dream4()
+    models: dict[str, BooleanLinear | CombinationModel] = {
+        PAPER: BooleanLinear(noise=NOISE, mediate_targets=False),
+        OURS: CombinationModel(NOISE),
+    }
+    scores = (
+        challenge.score(model.fit(challenge.train).predict(challenge.conditions))
+        for model in models.values()
+    )
+    rows = [
+        (score.prediction_score, score.mean_ne, score.errors["ne"].median()) for score in scores
+    ]
+    return pd.DataFrame(rows, list(models), ["Prediction Score", "Mean NE", "Median NE"])
+
+
+def show(title: str, table: pd.DataFrame) -> None:
+    print(f"\n### {title}\n\n| | {' | '.join(table.columns)} |\n|---{'|--:' * table.shape[1]}|")
+    for name, row in table.iterrows():
+        print(f"| {name} | {' | '.join(f'{number:.2f}' for number in row)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, metavar="PATH")
+    groups = load(parser.parse_args().data)
+    for title, measure in [("Mean squared NE", accuracy), ("Next experiments", next_experiments)]:
+        show(title, pd.DataFrame({name: measure(splits) for name, splits in groups.items()}))
+    times = {name: speed(splits[0]) for name, splits in groups.items()}
+    show(f"Time to fit and predict, relative to {OURS}", pd.DataFrame(times))
+    show("DREAM4 test set", dream4())
+
+
+if __name__ == "__main__":
+    main()
