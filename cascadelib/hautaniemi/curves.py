@@ -40,7 +40,14 @@ def polynomial(
 
 def repeated(medians: pd.DataFrame, times: int) -> pd.DataFrame:
     """With no dose to follow, the measured conditions themselves."""
-    return medians.fillna(medians.median()).iloc[np.arange(len(medians)).repeat(times)]
+    values = filled(medians.to_numpy(), medians).repeat(times, axis=0)
+    return pd.DataFrame(values, medians.index.repeat(times), medians.columns)
+
+
+def filled(values: np.ndarray, medians: pd.DataFrame) -> np.ndarray:
+    """Where a group or a condition lacks a signal, that signal is held at its overall median."""
+    gaps = np.isnan(values)
+    return np.where(gaps, medians.median().fillna(0).to_numpy(), values) if gaps.any() else values
 
 
 def _join_up(at: np.ndarray, x: np.ndarray, y: np.ndarray, stepwise: bool) -> np.ndarray:
@@ -51,10 +58,7 @@ def _join_up(at: np.ndarray, x: np.ndarray, y: np.ndarray, stepwise: bool) -> np
 
 
 def _table(blocks: list, grid: dict[str, np.ndarray], medians: pd.DataFrame) -> pd.DataFrame:
-    """A signal that a group lacks is held at its overall median there."""
     doses, dose_codes = np.unique(np.concatenate(list(grid.values())), return_inverse=True)
     group_codes = np.arange(len(grid)).repeat([len(own) for own in grid.values()])
     index = pd.MultiIndex([list(grid), doses], [group_codes, dose_codes], names=CONDITION)
-    values = np.hstack(blocks).T
-    values = np.where(np.isnan(values), medians.median().to_numpy(), values)
-    return pd.DataFrame(values, index, medians.columns)
+    return pd.DataFrame(filled(np.hstack(blocks).T, medians), index, medians.columns)

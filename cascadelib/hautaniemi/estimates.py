@@ -48,11 +48,15 @@ def pooled_sd(estimates: Estimates, *, by_group: bool = True) -> pd.DataFrame:
 
     Where a group has no replicates, or ``by_group`` is off, the sums run over all groups.
     """
-    freedom = (estimates.n - 1).where(estimates.sd.notna(), 0)
-    squares, freedom = (t.groupby("group").sum() for t in (freedom * estimates.sd**2, freedom))
-    own, overall = (squares / freedom).to_numpy(), (squares.sum() / freedom.sum()).to_numpy()
+    sd, n = estimates.sd.to_numpy(), estimates.n.to_numpy()
+    freedom = np.where(np.isfinite(sd) & (n > 1), n - 1, 0)
+    both = pd.DataFrame(np.hstack([freedom * np.nan_to_num(sd) ** 2, freedom]), estimates.sd.index)
+    sums = both.groupby("group").sum()
+    squares, freedom = np.hsplit(sums.to_numpy(), 2)
+    with np.errstate(invalid="ignore"):
+        own, overall = squares / freedom, squares.sum(axis=0) / freedom.sum(axis=0)
     variance = np.where(np.isfinite(own) & by_group, own, overall)
-    return pd.DataFrame(np.sqrt(variance), squares.index, squares.columns)
+    return pd.DataFrame(np.sqrt(variance), sums.index, estimates.sd.columns)
 
 
 @cache

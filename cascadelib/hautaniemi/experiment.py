@@ -43,7 +43,7 @@ def read(table: pd.DataFrame, settings: Settings) -> Experiment:
     values = pd.DataFrame(data, index=row_labels(table, design))
     design = replace(design, signals=[s for s in design.signals if values[s].nunique() > 1])
     ignored = [name for name in table if name not in {*design.labels, *design.measured}]
-    experiment = Experiment(values[design.measured], design, classes, ignored)
+    experiment = Experiment(values[design.measured].copy(), design, classes, ignored)
     _check_enough(experiment)
     return experiment
 

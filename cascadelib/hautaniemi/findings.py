@@ -68,7 +68,7 @@ def notes(experiment: Experiment, fit: Fit) -> list[str]:
         *_gaps(experiment, fit),
         *_scale(experiment, fit.model),
         *_classes(fit.model),
-        _method(fit),
+        *_method(fit),
     ]
 
 
@@ -94,9 +94,11 @@ def _layout(experiment: Experiment, fit: Fit) -> Iterator[str]:
 
 
 def _gaps(experiment: Experiment, fit: Fit) -> Iterator[str]:
-    design, steps = experiment.design, fit.steps
-    if missing := experiment.values[design.signals + design.responses].isna().sum(axis=None):
+    steps, variables = fit.steps, experiment.design.signals + experiment.design.responses
+    if missing := experiment.values[variables].isna().sum(axis=None):
         yield f"Missing values: {missing:,}. Medians use the values that are there."
+    if lost := (steps.scaled.isna() & experiment.values.notna())[variables].sum(axis=None):
+        yield f"Values left out for want of a loading control or a first lane: {lost:,}."
     conditions = experiment.values.index.droplevel("replicate").nunique()
     if dropped := conditions - len(steps.estimates.median):
         yield f"Conditions left out for want of a response or of any signal: {dropped:,}."
@@ -141,14 +143,17 @@ def _classes(model: Model) -> Iterator[str]:
             yield f"{name} holds classes in no known order, so all mistakes cost the same."
 
 
-def _method(fit: Fit) -> str:
-    steps = fit.steps
+def _method(fit: Fit) -> Iterator[str]:
+    steps, signals = fit.steps, fit.model.design.signals
+    if len(steps.candidates) < len(signals):
+        chosen = listed((signals[signal] for signal in steps.candidates), 40)
+        yield f"Of {len(signals):,} signals, trees chose among the most promising: {chosen}."
     around = "the measured conditions"
     if steps.axis:
         scale = "logarithmic" if steps.axis.logarithmic else "linear"
         lines = "polynomials" if steps.polynomials else "lines between the medians"
         around = f"{lines}, on a {scale} dose axis"
-    return (
-        f"The tree is the best of {fit.selection.ranking['times'].sum():,}, each grown on "
+    yield (
+        f"The tree is the best of {fit.ranking['times'].sum():,}, each grown on "
         f"{len(steps.curves):,} rows simulated around {around}."
     )

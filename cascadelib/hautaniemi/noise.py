@@ -23,14 +23,14 @@ N_FOLDS = 10
 PLAIN_DEPTH = 3
 
 
-def adaptive_sd(estimates: Estimates, signals: list[str], classes: np.ndarray) -> pd.DataFrame:
-    """Groups x variables. ``classes`` holds each condition's class."""
-    medians = estimates.median[signals]
-    error = pooled_sd(estimates, by_group=False) / np.sqrt(estimates.n.mean())
-    rows = medians.fillna(medians.median()).fillna(0).to_numpy()
-    blur = np.clip(BLUR_PER_ERROR * plain_error(rows, classes), *BLUR_RANGE)
-    sd = np.hypot(error[signals].fillna(0), blur * rows.std(axis=0))
-    return sd.reindex(columns=error.columns, fill_value=0.0)
+def adaptive_sd(estimates: Estimates, signals: np.ndarray, classes: np.ndarray) -> pd.DataFrame:
+    """Groups x variables, from each condition's ``signals`` and class."""
+    pooled, n_signals = pooled_sd(estimates, by_group=False), signals.shape[1]
+    error = np.nan_to_num(pooled.to_numpy() / np.sqrt(estimates.n.to_numpy().mean(axis=0)))
+    blur = np.clip(BLUR_PER_ERROR * plain_error(signals, classes), *BLUR_RANGE)
+    sd = np.zeros(pooled.shape)
+    sd[:, :n_signals] = np.hypot(error[:, :n_signals], blur * signals.std(axis=0))
+    return pd.DataFrame(sd, pooled.index, pooled.columns)
 
 
 def plain_error(rows: np.ndarray, classes: np.ndarray) -> float:

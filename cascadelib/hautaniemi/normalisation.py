@@ -19,6 +19,7 @@ from cascadelib.hautaniemi.settings import Settings
 NEGATIVE_SHARE = 0.1  # background subtraction leaves a few negatives; logarithms leave many
 SCATTER_LEFT = 0.4  # blots are aligned if that leaves less than this share of their variance
 MIN_LANES = 3
+SCATTER_SLOPE = 0.25  # of log SD on log mean: 0 for additive noise, 1 for multiplicative
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,9 @@ class Scaling:
         scaled = self.logs(values)
         if self.reference.empty:
             return scaled
-        offsets = self.offsets(scaled).fillna(0).reindex(scaled.index.get_level_values("replicate"))
+        offsets = self.offsets(scaled).reindex(scaled.index.get_level_values("replicate"))
+        if len(self.reference) > 1:  # still in the table's units, so usable with no shift
+            offsets = offsets.fillna(0)
         return scaled - offsets.reindex(columns=scaled.columns, fill_value=0).to_numpy()
 
     def logs(self, values: pd.DataFrame) -> pd.DataFrame:
@@ -104,12 +107,13 @@ def _to_log(experiment: Experiment, logged: bool | None) -> list[str]:
 
 
 def _suits_logs(values: pd.Series) -> bool:
-    """Box and Cox's (1964) test of whether scatter grows with the value, as in most assays."""
-    both = pd.DataFrame({"linear": values, "log": np.log(values)})
-    scatter = _scatter(both)
-    if not scatter["log"] > 1e-20:
-        scatter = both.var()
-    return bool(scatter["log"] * np.exp(2 * both["log"].mean()) < scatter["linear"])
+    """Does scatter grow with the value, as in most assays? With no replicates, is it skewed?"""
+    replicates = values.groupby(CONDITION)
+    mean, sd = replicates.mean().to_numpy(), replicates.std().to_numpy()
+    if (varies := sd > 1e-9 * mean).sum() < 3:
+        return bool(values.mean() > values.median())
+    covariance = np.cov(np.log(mean[varies]), np.log(sd[varies]))
+    return bool(covariance[0, 1] > SCATTER_SLOPE * covariance[0, 0])
 
 
 def _with_loading_control(scaling: Scaling, experiment: Experiment) -> Scaling:
@@ -138,12 +142,11 @@ def _by_first_lane(scaling: Scaling, experiment: Experiment) -> Scaling:
     lane = pd.MultiIndex.from_tuples([first], names=CONDITION)
     scaling = replace(scaling, reference=pd.DataFrame(0.0, lane, signals))
     measured = values[signals].groupby("replicate").count() > 0
-    lacking = (scaling.offsets(scaling.logs(values)).isna() & measured).stack()
-    if lacking.any():
-        replicate, signal = lacking.idxmax()
+    lacking = scaling.offsets(scaling.logs(values)).isna() & measured
+    if 2 * lacking.sum(axis=None) >= measured.sum(axis=None):
         raise InputError(
-            f"Replicate {replicate} of {signal!r} has no first lane (group {first[0]}, dose "
-            f"{first[1]:g}). Use normalise='auto', which takes whichever lanes there are."
+            f"Most replicates lack the first lane (group {first[0]}, dose {first[1]:g}). "
+            "Use normalise='auto', which takes whichever lanes there are."
         )
     return scaling
 

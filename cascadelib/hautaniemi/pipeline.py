@@ -17,9 +17,11 @@ from cascadelib.hautaniemi.model import Model
 from cascadelib.hautaniemi.noise import adaptive_sd
 from cascadelib.hautaniemi.normalisation import Scaling, learn_scaling, within_band
 from cascadelib.hautaniemi.polynomials import Polynomial
-from cascadelib.hautaniemi.selection import Selection, select
+from cascadelib.hautaniemi.selection import select
 from cascadelib.hautaniemi.settings import Settings
+from cascadelib.hautaniemi.shortlist import shortlist
 from cascadelib.hautaniemi.simulation import Population, joint_class
+from cascadelib.hautaniemi.tree import Tree
 
 DEFAULT_ROWS = 2000
 MAX_SIMULATED = 30_000_000  # values in one simulated set
@@ -40,21 +42,21 @@ class Steps:
     polynomials: Polynomials
     curves: pd.DataFrame
     population: Population
+    candidates: np.ndarray  # the numbers of the signals that trees may split on
 
 
 @dataclass(frozen=True)
 class Fit:
     steps: Steps
-    selection: Selection
+    ranking: pd.DataFrame
     model: Model
 
 
 def fit(experiment: Experiment, settings: Settings) -> Fit:
     """Run all ten steps."""
     steps = prepare(experiment, settings)
-    population, signals = steps.population, experiment.design.signals
-    selection = select(
-        population,
+    (tree, *_), ranking = select(
+        steps.population.with_signals(steps.candidates),
         joint_cost(experiment.classes),
         settings.n_trees,
         max_depth=settings.max_depth,
@@ -62,18 +64,8 @@ def fit(experiment: Experiment, settings: Settings) -> Fit:
         random_state=settings.random_state,
         n_jobs=settings.n_jobs,
     )
-    tree, rng = selection.trees[0], np.random.default_rng(settings.random_state)
-    rows = population.thinned(max(1, len(steps.curves) // SURROGATE_ROWS)).draw(rng)
-    model = Model(
-        experiment.design,
-        steps.scaling,
-        experiment.classes,
-        population.response_cuts,
-        tree,
-        masking.surrogates(tree, rows[: len(signals)]),
-        np.column_stack([steps.scaled[signals].min(), steps.scaled[signals].max()]),
-    )
-    return Fit(steps, selection, model)
+    tree.feature[tree.splits] = steps.candidates[tree.feature[tree.splits]]
+    return Fit(steps, ranking, _model(tree, steps, experiment, settings))
 
 
 def prepare(experiment: Experiment, settings: Settings) -> Steps:
@@ -81,25 +73,13 @@ def prepare(experiment: Experiment, settings: Settings) -> Steps:
     scaling = learn_scaling(experiment, settings)
     scaled = scaling.apply(experiment.values)
     removals = _quality_control(scaled, experiment, settings.qc_alpha)
-    cleaned = quality.without(scaled, removals)
+    cleaned = quality.without(scaled, removals) if len(removals) else scaled
     estimates = condition_estimates(cleaned, experiment, bootstrap=settings.noise == "bootstrap")
-    medians = estimates.median
-    axis = _axis(medians, experiment, settings)
-    models = _polynomials(medians, experiment, settings, axis)
-    noiseless = _curves(medians, experiment, settings, axis, models)
-    source = noiseless if models else medians
-    cuts = [_response_cuts(source[r], medians[r], own) for r, own in experiment.classes.items()]
-    shape = tuple(len(own.names) for own in experiment.classes.values())
-    classes = joint_class(medians[experiment.design.responses].to_numpy().T, cuts, shape)
-    population = Population(
-        mean=np.array(noiseless.to_numpy().T, order="C"),
-        sd=_at_points(_noise(estimates, classes, experiment, settings), noiseless),
-        curve=_curve_numbers(noiseless, axis),
-        signal_cuts=_signal_cuts(noiseless, medians, experiment, models, settings),
-        response_cuts=cuts,
-        class_shape=shape,
-    )
-    return Steps(scaling, scaled, removals, estimates, axis, models, noiseless, population)
+    axis = _axis(estimates.median, experiment, settings)
+    models = _polynomials(estimates.median, experiment, settings, axis)
+    noiseless = _curves(estimates.median, experiment, settings, axis, models)
+    simulated = _population(estimates, noiseless, axis, models, experiment, settings)
+    return Steps(scaling, scaled, removals, estimates, axis, models, noiseless, *simulated)
 
 
 def condition_estimates(
@@ -168,11 +148,11 @@ def _curves(
             f"over the limit of {MAX_SIMULATED:,} simulated values. Lower n_points."
         )
     if axis is None:
-        return curves.repeated(medians, n_points).fillna(0)
+        return curves.repeated(medians, n_points)
     grid = curves.dose_grid(medians, axis, n_points)
     if models:
-        return curves.polynomial(medians, grid, models).fillna(0)
-    return curves.interpolated(medians, grid, axis, _given_classes(experiment)).fillna(0)
+        return curves.polynomial(medians, grid, models)
+    return curves.interpolated(medians, grid, axis, _given_classes(experiment))
 
 
 def _curve_numbers(noiseless: pd.DataFrame, axis: DoseAxis | None) -> np.ndarray:
@@ -180,12 +160,39 @@ def _curve_numbers(noiseless: pd.DataFrame, axis: DoseAxis | None) -> np.ndarray
     return np.append(0, np.cumsum(np.diff(codes).any(axis=0)))
 
 
-def _noise(
-    estimates: Estimates, classes: np.ndarray, experiment: Experiment, settings: Settings
-) -> pd.DataFrame:
+def _population(
+    estimates: Estimates,
+    noiseless: pd.DataFrame,
+    axis: DoseAxis | None,
+    models: Polynomials,
+    experiment: Experiment,
+    settings: Settings,
+) -> tuple[Population, np.ndarray]:
+    """What rows are drawn from, and the signals that may be split on."""
+    medians, n_signals = estimates.median, len(experiment.design.signals)
+    source = noiseless if models else medians
+    cuts = [_response_cuts(source[r], medians[r], own) for r, own in experiment.classes.items()]
+    shape = tuple(len(own.names) for own in experiment.classes.values())
     if settings.noise == "bootstrap":
-        return pooled_sd(estimates).fillna(0)
-    return adaptive_sd(estimates, experiment.design.signals, classes)
+        sd, candidates = pooled_sd(estimates).fillna(0), np.arange(n_signals)
+    else:
+        signals, responses = np.hsplit(curves.filled(medians.to_numpy(), medians), [n_signals])
+        classes = joint_class(responses.T, cuts, shape)
+        sd = adaptive_sd(estimates, signals, classes)
+        candidates = shortlist(signals, responses, classes)
+    levels = _signal_cuts(noiseless, medians, experiment, models, settings)
+    mean, curve = np.array(noiseless.to_numpy().T, order="C"), _curve_numbers(noiseless, axis)
+    return Population(mean, _at_points(sd, noiseless), curve, levels, cuts, shape), candidates
+
+
+def _model(tree: Tree, steps: Steps, experiment: Experiment, settings: Settings) -> Model:
+    design, population = experiment.design, steps.population
+    thinned = population.thinned(max(1, len(steps.curves) // SURROGATE_ROWS))
+    rows = thinned.draw(np.random.default_rng(settings.random_state))[: population.n_signals]
+    surrogates, measured = masking.surrogates(tree, rows), steps.scaled[design.signals]
+    limits = np.nan_to_num(np.column_stack([measured.min(), measured.max()]))
+    cuts = population.response_cuts
+    return Model(design, steps.scaling, experiment.classes, cuts, tree, surrogates, limits)
 
 
 def _at_points(by_group: pd.DataFrame, noiseless: pd.DataFrame) -> np.ndarray:
@@ -200,10 +207,10 @@ def _signal_cuts(
     models: Polynomials,
     settings: Settings,
 ) -> list[np.ndarray] | None:
-    """A level per polynomial coefficient, or else one per dose or for every two conditions."""
+    """A level per polynomial coefficient, or else a number that grows with the conditions."""
     if not settings.discretise or experiment.design.dose is None:
         return None
-    usual = max(3, len(medians) // 2, len(medians.index.unique("dose")))
+    usual = max(3, 2 * len(medians) // 5, len(medians.index.unique("dose")) - 1)
     n_levels = dict.fromkeys(medians, 0 if models else min(usual, MAX_LEVELS))
     for (name, _), model in models.items():
         n_levels[name] += model.order + 1

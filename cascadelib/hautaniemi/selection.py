@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from cascadelib.errors import InputError
 from cascadelib.hautaniemi.cells import CellSampler, faster_sampler
 from cascadelib.hautaniemi.growth import grow
 from cascadelib.hautaniemi.parallel import each
@@ -18,6 +19,7 @@ from cascadelib.hautaniemi.pruning import prune
 from cascadelib.hautaniemi.simulation import Population, RowSampler
 from cascadelib.hautaniemi.tree import Sample, Tree
 
+MAX_DRAWS = 50_000_000_000
 MIN_SPLIT = 5
 BATCH = 250  # trees per job and per seed, whatever the number of workers
 Sampler = CellSampler | RowSampler
@@ -66,6 +68,11 @@ def select(
 ) -> Selection:
     """Grow and prune ``n_trees`` trees, each on sets of its own, and rank the distinct ones."""
     sampler = sampler or faster_sampler(population)
+    if sampler is RowSampler and n_trees * population.mean.size > MAX_DRAWS:
+        raise InputError(
+            f"{n_trees:,} trees on {len(population.curve):,} rows of {len(population.mean):,} "
+            f"variables are over the limit of {MAX_DRAWS:,} values. Lower n_trees or n_points."
+        )
     separate = sampler(population.thinned())
     nursery = _Nursery(sampler(population), separate, cost, max_depth, min_alpha)
     sizes = [min(BATCH, n_trees - done) for done in range(0, n_trees, BATCH)]

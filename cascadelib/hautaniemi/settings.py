@@ -53,7 +53,7 @@ class Settings:
     discretise: bool = True
     max_depth: int | None = 4
     min_gain: float = 0.0075  # the fall in mean cost that each split must bring
-    n_trees: int = 10
+    n_trees: int = 40
     n_points: int | None = None  # per group
     random_state: int | None = 0
     n_jobs: int | None = None

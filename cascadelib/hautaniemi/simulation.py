@@ -34,6 +34,12 @@ class Population:
         mean, sd = self.mean.compress(kept, axis=1), self.sd.compress(kept, axis=1)
         return replace(self, mean=mean, sd=sd, curve=self.curve[kept])
 
+    def with_signals(self, signals: np.ndarray) -> "Population":
+        """Only these signals, and the responses."""
+        kept = [*signals, *range(self.n_signals, len(self.mean))]
+        cuts = self.signal_cuts and [self.signal_cuts[signal] for signal in signals]
+        return replace(self, mean=self.mean[kept], sd=self.sd[kept], signal_cuts=cuts)
+
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """One noisy value of each variable at each point."""
         return self.mean + self.sd * rng.standard_normal(self.mean.shape)

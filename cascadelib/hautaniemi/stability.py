@@ -10,12 +10,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from cascadelib.errors import InputError
 from cascadelib.hautaniemi import CONDITION, pipeline
 from cascadelib.hautaniemi.experiment import Experiment
 from cascadelib.hautaniemi.model import Model
 from cascadelib.hautaniemi.parallel import each
 from cascadelib.hautaniemi.settings import Settings
 from cascadelib.hautaniemi.tree import Tree
+
+MAX_RESAMPLES = 100_000
 
 
 def rule_stability(
@@ -27,6 +30,8 @@ def rule_stability(
     signals in the same directions. ``same_class`` is how often they give the measured conditions
     under the rule its class, by whatever signals.
     """
+    if not 1 <= n_resamples <= MAX_RESAMPLES:
+        raise InputError(f"n_resamples must be from 1 to {MAX_RESAMPLES:,}.")
     generators = np.random.default_rng(settings.random_state).spawn(n_resamples)
     work = partial(_refit, experiment, replace(settings, n_jobs=1))
     refits = each(work, generators, settings.n_jobs)

@@ -35,15 +35,17 @@ class SignalResponse(Settings):
     ``validation_`` holds the held-out ``predictions`` and their ``confusion``.
     """
 
+    validation_: validation.Validation | None
+
     def fit(self, table: pd.DataFrame) -> Self:
         """Run every step on ``table``."""
         self.check()
         self.experiment_ = experiment.read(table, self)
         self._fit = pipeline.fit(self.experiment_, self)
         self.model_, self.steps_ = self._fit.model, self._fit.steps
-        self.trees_ = self._fit.selection.ranking
+        self.trees_ = self._fit.ranking
         self.notes_ = findings.notes(self.experiment_, self._fit)
-        self.validation_: validation.Validation | None = None
+        self.validation_ = None
         return self
 
     def predict(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -61,9 +63,8 @@ class SignalResponse(Settings):
 
     def findings(self) -> list[str]:
         """The verdict against the baselines, the rules, the stand-ins, and simulated accuracy."""
-        if self._measured() and self.validation_ is None:
-            self.validate()
-        assert self.validation_
+        measured = self._measured()
+        self.validation_ = self.validation_ or validation.validate(measured, self, None, 0)
         simulated = (
             f"On simulated rows the accuracy is {self.trees_['simulated_accuracy'].iloc[0]:.0%}. "
             "That measures the fit to the training data, not prediction."

@@ -19,6 +19,7 @@ from cascadelib.hautaniemi.tree import Sample
 PREDICTORS = ["tree", "cues_only", "majority"]
 MAX_LEAVE_ONE_OUT = 100  # with more units than this, they are dealt into N_FOLDS folds
 N_FOLDS = 10
+MAX_PERMUTATIONS = 100_000
 CUE_DEPTH = 3
 Z_95 = 1.959964
 
@@ -47,6 +48,8 @@ def validate(
     experiment: Experiment, settings: Settings, by: str | None, n_permutations: int
 ) -> Validation:
     """Leave out each group, dose or condition in turn, and run every step on the rest."""
+    if not 0 <= n_permutations <= MAX_PERMUTATIONS:
+        raise InputError(f"n_permutations must be from 0 to {MAX_PERMUTATIONS:,}.")
     by = by or _usual_unit(experiment)
     held = folds(experiment, by)
     inner = replace(settings, n_jobs=1)
@@ -55,7 +58,7 @@ def validate(
     scores = _scores(numbers, joint_cost(experiment.classes))
     if n_permutations:
         generators = np.random.default_rng(settings.random_state).spawn(n_permutations)
-        by_chance = each(partial(_shuffled, experiment, inner, by), generators, settings.n_jobs)
+        by_chance = each(partial(_by_chance, experiment, inner, by), generators, settings.n_jobs)
         as_good = np.sum(np.array(by_chance) >= scores.accuracy["tree"])
         scores.loc["tree", "p_value"] = (1 + as_good) / (1 + n_permutations)
     names = joint_names(experiment.classes)
@@ -99,13 +102,9 @@ def wilson_interval(share: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _usual_unit(experiment: Experiment) -> str:
     """With two groups, one left out leaves too little to learn from."""
-    if len(experiment.values.index.unique("group")) > 2:
-        return "group"
-    return (
-        "dose"
-        if len(experiment.values.index.unique("dose")) > 2 and experiment.design.dose
-        else "condition"
-    )
+    units = ["group", "dose"] if experiment.design.dose else ["group"]
+    index = experiment.values.index
+    return next((unit for unit in units if len(index.unique(unit)) > 2), "condition")
 
 
 def _predict_fold(experiment: Experiment, settings: Settings, held: np.ndarray) -> pd.DataFrame:
@@ -149,24 +148,19 @@ def _scores(numbers: pd.DataFrame, cost: np.ndarray) -> pd.DataFrame:
     return table.assign(mean_cost=cost[measured, predicted].mean(axis=0), conditions=len(numbers))
 
 
-def _shuffled(
+def _by_chance(
     experiment: Experiment, settings: Settings, by: str, rng: np.random.Generator
 ) -> float:
-    """The tree's held-out accuracy after dealing the responses out among the conditions."""
+    return validate(_shuffled(experiment, rng), settings, by, 0).scores.accuracy["tree"]
+
+
+def _shuffled(experiment: Experiment, rng: np.random.Generator) -> Experiment:
+    """Deal the responses out among the conditions, each with its replicates and their controls."""
     design, values = experiment.design, experiment.values
-    moved = [*design.responses, *filter(None, [design.response_sd, design.response_count])]
-    responses = values[moved].dropna(how="all")
+    responses = values.drop(columns=design.signals).dropna(how="all", subset=design.responses)
     own, conditions = responses.index.droplevel("replicate").factorize()
-    dealt = conditions[rng.permutation(len(conditions))[own]]
-    labels = [
-        dealt.get_level_values(0),
-        dealt.get_level_values(1),
-        responses.index.get_level_values(2),
-    ]
-    responses.index = pd.MultiIndex.from_arrays(labels, names=values.index.names)
-    if design.loading_control:
-        responses[design.loading_control] = values[design.loading_control][
-            values[moved].notna().any(axis=1)
-        ].to_numpy()
-    shuffled = experiment.having(pd.concat([values.drop(columns=moved), responses])[values.columns])
-    return validate(shuffled, settings, by, 0).scores.accuracy["tree"]
+    labels = conditions[rng.permutation(len(conditions))[own]].to_frame(False, CONDITION)
+    labels["replicate"] = responses.index.get_level_values("replicate")
+    signals = values[[*design.signals, *filter(None, [design.loading_control])]]
+    both = pd.concat([signals, responses.set_axis(pd.MultiIndex.from_frame(labels))])
+    return experiment.having(both[values.columns])
