@@ -1,0 +1,85 @@
+"""Blots, replicates and curves along a dose."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Ellipse
+
+from cascadelib.hautaniemi.doses import DoseAxis
+from cascadelib.plots.theme import BLUE, GREY, PALETTE, RED
+
+
+def dose_axis(doses: pd.Series, ax: Axes, label: str) -> None:
+    """Label the x axis, and make it logarithmic for a dilution series."""
+    if DoseAxis.of(doses.to_numpy()).logarithmic:
+        if doses.min() > 0:
+            ax.set_xscale("log")
+        else:
+            ax.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(doses[doses > 0].min())))
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.xaxis.set_minor_formatter("")
+    ax.set_xlabel(label)
+
+
+def bands(densities: pd.DataFrame, ax: Axes) -> None:
+    """Blots (rows) by lanes (columns), drawn as bands that darken with the log density."""
+    darkness = np.log(densities / densities.min(axis=None) * 1.5)
+    for (row, lane), dark in np.ndenumerate(darkness / darkness.max(axis=None)):
+        if np.isfinite(dark):
+            ax.add_patch(Ellipse((lane, row), 0.8, 0.15 + 0.3 * dark, color=str(1 - dark)))
+    ax.set_xticks(range(densities.shape[1]), densities.columns)
+    ax.set_yticks(range(len(densities)), densities.index)
+    ax.set(xlim=(-0.6, densities.shape[1] - 0.4), ylim=(len(densities) - 0.5, -0.5))
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+
+
+def lanes(values: pd.DataFrame, ax: Axes, ylabel: str) -> None:
+    """Blots (rows) by lanes (columns), a line per blot."""
+    ax.plot(values.to_numpy().T, "o-", color=BLUE, linewidth=0.7, markersize=2.5, alpha=0.7)
+    ax.set_xticks(range(values.shape[1]), values.columns)
+    ax.set_ylabel(ylabel)
+
+
+def replicates(values: pd.DataFrame, removed: Sequence, ax: Axes, ylabel: str) -> None:
+    """Replicates (rows) by doses (columns), with each mean. The ``removed`` get a star."""
+    for place, (name, own) in enumerate(values.iterrows()):
+        color = RED if name in list(removed) else GREY
+        ax.plot([place] * len(own), own, "o", color=color, markersize=3, alpha=0.7)
+        ax.hlines(own.mean(), place - 0.3, place + 0.3, color=color)
+        if name in list(removed):
+            ax.plot(place + 0.3, own.max(), "*", color=RED, markersize=8)
+    ax.set_xticks(range(len(values)), values.index)
+    ax.set(xlabel="replicate", ylabel=ylabel)
+
+
+def curves(
+    lines: pd.Series, points: pd.DataFrame, ax: Axes, names: Mapping[str, str] | None = None
+) -> None:
+    """Curves indexed by group and dose, over ``points`` of group, dose, median and sd."""
+    for index, (group, line) in enumerate(lines.groupby("group")):
+        color, own = PALETTE[index % len(PALETTE)], points[points["group"] == group]
+        label = (names or {}).get(group, group)
+        ax.plot(line.index.get_level_values("dose"), line, color=color, label=label)
+        ax.errorbar(own["dose"], own["median"], own["sd"], fmt="o", color=color, capsize=2)
+
+
+def classes(cuts: Sequence[float], names: Sequence[str], ax: Axes) -> None:
+    """Dotted lines at the cuts, and each class's name in the right margin."""
+    for cut in cuts:
+        ax.axhline(cut, color="black", linestyle="dotted", linewidth=0.8)
+    edges = np.array([ax.get_ylim()[0], *cuts, ax.get_ylim()[1]])
+    for name, middle in zip(names, (edges[1:] + edges[:-1]) / 2, strict=True):
+        ax.text(1.01, middle, name, transform=ax.get_yaxis_transform(), va="center")
+
+
+def z_scores(tests: pd.DataFrame, ax: Axes) -> None:
+    """``polynomials.z_tests`` by variable, over the band that holds 95% of a normal."""
+    place, names = pd.factorize(tests["variable"])
+    spread = tests.groupby("variable").cumcount() / tests.groupby("variable")["z"].transform("size")
+    ax.axhspan(-1.96, 1.96, color="#EEEEEE", zorder=0)
+    ax.scatter(place + 0.6 * spread - 0.26, tests["z"], c=np.where(tests["rejected"], RED, BLUE))
+    ax.set_xticks(range(len(names)), names)
+    ax.set_ylabel("estimate − model (pooled SDs)")
