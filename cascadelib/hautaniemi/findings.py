@@ -116,7 +116,7 @@ def _scale(experiment: Experiment, model: Model) -> Iterator[str]:
         yield f"Taken as linear and put on a log2 scale: {listed(logged, 6)}."
     if as_given := [name for name in design.signals if name not in logged]:
         yield f"Taken as logarithms already, and used as they are: {listed(as_given, 6)}."
-    if raised := (experiment.values[logged] <= 0).sum(axis=None):
+    if raised := np.sum(experiment.values[logged].to_numpy() <= 0):
         yield f"Values of zero or less, raised to half their signal's least positive one: {raised}."
     if scaling.loaded:
         yield f"Divided by the loading control {design.loading_control}: {listed(scaling.loaded)}."

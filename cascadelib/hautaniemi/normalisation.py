@@ -16,7 +16,7 @@ from cascadelib.hautaniemi import CONDITION
 from cascadelib.hautaniemi.experiment import Experiment
 from cascadelib.hautaniemi.settings import Settings
 
-NEGATIVE_SHARE = 0.1  # background subtraction leaves a few negatives; logarithms leave many
+NEGATIVE_REACH = 0.1  # of the largest value: background subtraction leaves only slight negatives
 SCATTER_LEFT = 0.4  # blots are aligned if that leaves less than this share of their variance
 MIN_LANES = 3
 SCATTER_SLOPE = 0.25  # of log SD on log mean: 0 for additive noise, 1 for multiplicative
@@ -98,7 +98,7 @@ def _to_log(experiment: Experiment, logged: bool | None) -> list[str]:
         return []
     values, design = experiment.values, experiment.design
     bands = values[[*design.signals, *filter(None, [design.loading_control])]]
-    signed = ((bands < 0).sum() > NEGATIVE_SHARE * bands.count()) & (logged is None)
+    signed = (bands.min() < -NEGATIVE_REACH * bands.max()) & (logged is None)
     if signed.mean() >= 0.5:
         return []
     # A response that reaches zero has no logarithm, and a floor would make a class of its own.
@@ -124,7 +124,7 @@ def _with_loading_control(scaling: Scaling, experiment: Experiment) -> Scaling:
         raise InputError(f"The loading control {control!r} is zero or less. Empty those cells.")
     if on_log_scale and (signed := [s for s in design.signals if s not in scaling.minimum]):
         raise InputError(
-            f"Many values of {listed(signed)} are negative, but not of the loading control. "
+            f"{listed(signed)} falls well below zero, but the loading control does not. "
             "Pass logged=True if all are logarithms, or logged=False if none is."
         )
     logs = scaling.logs(experiment.values)

@@ -104,7 +104,7 @@ def what_if(shift: pd.DataFrame, ax: Axes, dose_label: str) -> None:
         own = shift[shift["predicted"] == name]
         ax.plot(own["dose"], own["before"], color=color, linestyle="dashed", linewidth=1)
         ax.plot(own["dose"], own["after"], color=color, label=name)
-    outside = {"facecolor": "none", "edgecolor": "#BBBBBB", "hatch": "///", "linewidth": 0}
+    outside: dict = {"facecolor": "none", "edgecolor": "#BBBBBB", "hatch": "///", "linewidth": 0}
     ax.fill_between(
         own["dose"], 0, 1, where=own["outside_range"], label="outside measured range", **outside
     )
