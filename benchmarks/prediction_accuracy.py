@@ -79,8 +79,8 @@ def next_experiments(splits: list[Split]) -> pd.Series:
 
 def speed(split: Split) -> pd.Series:
     seconds = {
-        name: min(timeit.repeat(partial(method, *split), number=1, repeat=3))
-        for name, method in METHODS.items()
+        name: min(timeit.repeat(partial(METHODS[name], *split), number=1, repeat=3))
+        for name in [PAPER, "Gaussian process on logs", OURS]
     }
     return pd.Series(seconds) / seconds[OURS]
 

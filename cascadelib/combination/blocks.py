@@ -15,6 +15,7 @@ from cascadelib.errors import InputError
 
 MAX_TIMES, MAX_CONDITIONS, MAX_TREATMENTS, MAX_MIXED_PAIRS = 500, 10_000, 20, 600
 BLOCK_LEVELS = 4_000  # larger blocks take more memory and save no time
+BATCH = 64  # rows asked about at once: their cost is quadratic
 
 
 class Block(NamedTuple):
@@ -33,7 +34,7 @@ def fit_blocks(experiment: Experiment, noise: NoiseModel) -> Iterator[Block]:
         rows = baselines.rows + later.rows
         arrays = [np.vstack(pair) for pair in zip(baselines[1:], later[1:], strict=True)]
         measured = np.flatnonzero(later.counts.any(axis=0))
-        width = max(1, BLOCK_LEVELS // len(rows))
+        width = max(1, BLOCK_LEVELS // max(len(rows), BATCH))
         for readouts in np.split(measured, range(width, len(measured), width)):
             data = Measurements(rows, *(array[:, readouts] for array in arrays))
             assay = Assay(data.mean, noise, factors[readouts], bounds)

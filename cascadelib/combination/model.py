@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.combination.activity import Row
-from cascadelib.combination.blocks import check_mixture, fit_blocks
+from cascadelib.combination.blocks import BATCH, check_mixture, fit_blocks
 from cascadelib.combination.forecast import contrast, forecast
 from cascadelib.combination.selection import choose
 from cascadelib.conditions import CONDITION_COLUMNS
@@ -16,8 +16,6 @@ from cascadelib.eduati.experiment import Condition, Experiment, require_room
 from cascadelib.eduati.noise import NoiseModel
 from cascadelib.eduati.noise_estimation import estimate_noise
 from cascadelib.errors import InputError
-
-BATCH = 128  # rows asked about at once: their cost is quadratic
 
 
 class CombinationModel:
@@ -73,10 +71,10 @@ class CombinationModel:
         return table
 
     def suggest(self, candidates: pd.DataFrame, n: int = 5) -> pd.DataFrame:
-        """The ``n`` unmeasured candidates that teach most about the others, best first.
+        """The ``n`` unmeasured candidates that leave the least doubt about them all, best first.
 
         ``gain`` is the share of the candidates' present variance, in units of the noise, that the
-        experiment should remove from the rest once those above it are done.
+        experiment should remove once those above it are done.
         """
         if not isinstance(n, Integral) or n < 1:
             raise InputError(f"n is {n!r}. Ask for a whole number of experiments, 1 or more.")

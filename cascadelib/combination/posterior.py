@@ -93,7 +93,7 @@ class Posterior:
             step = _factorise(jacobian, precision).solve(pull).reshape(values.shape[::-1]).T
             trial = values + step * stride / np.maximum(1, np.abs(step).max(axis=0))
             outcome = self._assess(design, priors, trial)
-            better = outcome[0] < misfit
+            better = outcome[0] < misfit + 1e-8  # or rounding would decide, near the minimum
             values = np.where(better, trial, values)
             state = [np.where(better, new, old) for new, old in zip(outcome, state, strict=True)]
             stride = np.where(better, np.minimum(1, 1.5 * stride), stride / 3)

@@ -1,18 +1,19 @@
 """Which experiments to run next: greedy A-optimal design (Chaloner and Verdinelli 1995).
 
 Levels are counted in SDs of their noise. If C is their covariance, measuring candidate c removes
-Σ_x C(x, c)² / (C(c, c) + 1) from the summed variance of the other candidates x. After each
-choice C is conditioned on it, so the next choice does not ask the same question again.
+Σ_x C(x, c)² / (C(c, c) + 1) from the summed variance of the candidates x. That includes its
+own: otherwise the most doubtful ones would be probed only indirectly. After each choice C is
+conditioned on it, so the next choice does not ask the same question again.
 """
 
 import numpy as np
 
 from cascadelib.combination.activity import Row
-from cascadelib.combination.blocks import Block
+from cascadelib.combination.blocks import BATCH, Block
 from cascadelib.eduati.experiment import Condition
 from cascadelib.errors import InputError
 
-MAX_COVARIANCES = 200_000_000
+MAX_COVARIANCES = 100_000_000
 
 
 def choose(
@@ -45,7 +46,10 @@ def choose(
 def _covariance(block: Block, rows: list[Row]) -> np.ndarray:
     belief = block.posterior.at(rows)
     noise = block.posterior.assay.sd(belief.level).T
-    covariance = belief.covariance(np.eye(len(rows)))
+    covariance = np.empty((len(noise), len(rows), len(rows)))
+    for first in range(0, len(rows), BATCH):
+        columns = covariance[:, :, first : first + BATCH]
+        columns[:] = belief.covariance(np.eye(len(rows), columns.shape[2], -first))
     covariance /= noise[:, :, None]
     covariance /= noise[:, None, :]
     return covariance
@@ -53,14 +57,13 @@ def _covariance(block: Block, rows: list[Row]) -> np.ndarray:
 
 def _gains(covariance: np.ndarray) -> np.ndarray:
     own = np.einsum("rii->ri", covariance)
-    return ((np.einsum("rij,rij->ri", covariance, covariance) - own**2) / (own + 1)).sum(axis=0)
+    return (np.einsum("rij,rij->ri", covariance, covariance) / (own + 1)).sum(axis=0)
 
 
 def _measure(covariance: np.ndarray, index: int) -> None:
-    """Condition on one candidate, in place, and take it out of those left to predict."""
+    """Condition on one candidate, in place."""
     for matrix in covariance:
         matrix -= np.outer(matrix[index], matrix[index] / (matrix[index, index] + 1))
-        matrix[index] = matrix[:, index] = 0
 
 
 def _check_size(size: int) -> None:

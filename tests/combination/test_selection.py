@@ -19,7 +19,7 @@ def case():
     return CombinationModel(NOISE).fit(train), train, test[KEYS].drop_duplicates(ignore_index=True)
 
 
-def test_agrees_with_brute_force(case):
+def test_agrees_with_brute_force(case, monkeypatch):
     model, _, candidates = case
     rows = [Row(split(s), split(i)) for s, i, _ in candidates.to_numpy()]
     covariance = selection._covariance(model._blocks[0], rows)
@@ -31,16 +31,27 @@ def test_agrees_with_brute_force(case):
     chosen, gains = [], []
     for _ in range(3):
         options = {
-            c: np.delete(variances(chosen) - variances([*chosen, c]), [*chosen, c]).sum()
+            c: (variances(chosen) - variances([*chosen, c])).sum()
             for c in range(len(rows))
             if c not in chosen
         }
         chosen.append(max(options, key=options.get))
         gains.append(options[chosen[-1]] / variances([]).sum())
+    monkeypatch.setattr(selection, "BATCH", 4)
     table = model.suggest(candidates, n=3)
     assert table[KEYS].to_numpy().tolist() == candidates.loc[chosen].to_numpy().tolist()
     assert table["rank"].tolist() == [1, 2, 3]
     np.testing.assert_allclose(table.gain, gains, rtol=1e-6)
+
+
+def test_wells_go_to_the_stimulus_that_has_something_to_block():
+    data = pd.DataFrame(
+        {"stimuli": ["", "", "", "EGF", "TNF"], "inhibitors": ["", "K", "L", "", ""]}
+    )
+    data = data.assign(time=30, readout="ERK", value=[500, 500, 500, 8500, 500])
+    options = [(s, i, 30) for s in ["TNF", "EGF"] for i in ["K", "L", "K+L"]]
+    table = CombinationModel(NOISE).fit(data).suggest(pd.DataFrame(options, columns=KEYS), n=2)
+    assert table.stimuli.tolist() == ["EGF", "EGF"]
 
 
 def test_skips_repeats_baselines_and_what_was_measured(case):

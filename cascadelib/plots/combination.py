@@ -1,0 +1,57 @@
+"""Predictions with their intervals, fitted effects, and the choice of next experiments."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cascadelib.plots.perturbations import LEVEL_UNIT, treatment_label
+from cascadelib.plots.theme import BLUE, GREY, ORANGE, RED
+
+
+def intervals(predictions: pd.DataFrame, ax: Axes) -> None:
+    """A row per condition: ``predicted`` from ``lower`` to ``upper``, and the real ``value``."""
+    rows = np.arange(len(predictions))
+    bounds = predictions["lower"], predictions["upper"]
+    ax.hlines(rows, *bounds, color=BLUE, alpha=0.3, linewidth=4, label="90% interval")
+    ax.plot(
+        predictions["predicted"], rows, "|", color=BLUE, markersize=6, mew=1.5, label="predicted"
+    )
+    ax.plot(predictions["value"], rows, "o", color="black", markersize=2.5, label="measured")
+    ax.set_yticks(rows, _conditions(predictions), size=7)
+    ax.set(xlabel=f"level ({LEVEL_UNIT})", xlim=(0, None), ylim=(len(rows) - 0.3, -0.7))
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+
+
+def effects(table: pd.DataFrame, ax: Axes) -> None:
+    """One readout's fitted ``change`` under each treatment, coloured where its sign is clear."""
+    rows = np.arange(len(table))
+    colours = np.select([table["lower"] > 0, table["upper"] < 0], [RED, BLUE], GREY).tolist()
+    ax.axvline(0, color="black", linewidth=0.6)
+    ax.hlines(rows, table["lower"], table["upper"], colors=colours)
+    ax.scatter(table["change"], rows, s=12, c=colours)
+    ax.set_yticks(rows, list(map(treatment_label, table["stimulus"], table["inhibitor"])), size=7)
+    ax.set(xlabel=f"change ({LEVEL_UNIT})", ylim=(len(rows) - 0.3, -0.7))
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.locator_params("x", nbins=4)
+
+
+def gains(suggestions: pd.DataFrame, ax: Axes) -> None:
+    """Each suggested experiment's ``gain``, best on top."""
+    rows = np.arange(len(suggestions))
+    ax.barh(rows, 100 * suggestions["gain"], color=ORANGE, tick_label=_conditions(suggestions))
+    ax.set(xlabel="variance removed (%)", ylim=(len(rows) - 0.4, -0.6))
+
+
+def replays(runs: pd.DataFrame, ax: Axes) -> None:
+    """Error ``after`` against error ``before`` each ``choice``. Points under the line improved."""
+    for choice, colour, size in [("random", GREY, 14), ("suggested", ORANGE, 50)]:
+        points = runs[runs["choice"] == choice]
+        ax.scatter(points["before"], points["after"], size, colour, label=choice, linewidths=0)
+    start = runs["before"].min()
+    ax.axline((start, start), slope=1, color="black", linewidth=0.6, label="nothing learnt")
+    ax.set(xlabel="mean NE² before", ylabel="mean NE² after")
+    ax.legend()
+
+
+def _conditions(table: pd.DataFrame) -> list[str]:
+    return list(map(treatment_label, table["stimuli"], table["inhibitors"]))
