@@ -21,7 +21,7 @@ from cascadelib.hautaniemi.growth import sort_rows
 from cascadelib.hautaniemi.simulation import Population, RowSampler, joint_class
 from cascadelib.hautaniemi.tree import Sample
 
-TOLERANCE = 0.05
+TOLERANCE = 0.03
 NEGLIGIBLE = 1e-6  # rows per set: a rarer cell is left out
 MAX_CELLS = 20_000
 

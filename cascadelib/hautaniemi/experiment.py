@@ -25,6 +25,7 @@ class Experiment:
     values: pd.DataFrame
     design: Design
     classes: dict[str, Classes]
+    cues: pd.DataFrame  # per condition: how it was treated. Only amounts are numbers
     ignored: list[str]
 
     def having(self, values: pd.DataFrame) -> "Experiment":
@@ -43,7 +44,8 @@ def read(table: pd.DataFrame, settings: Settings) -> Experiment:
     values = pd.DataFrame(data, index=row_labels(table, design))
     design = replace(design, signals=[s for s in design.signals if values[s].nunique() > 1])
     ignored = [name for name in table if name not in {*design.labels, *design.measured}]
-    experiment = Experiment(values[design.measured].copy(), design, classes, ignored)
+    cues = _cues(table, design, values.index)
+    experiment = Experiment(values[design.measured].copy(), design, classes, cues, ignored)
     _check_enough(experiment)
     return experiment
 
@@ -104,6 +106,15 @@ def _joined(table: pd.DataFrame, names: list[str]) -> np.ndarray:
     return np.array([", ".join(row) for row in zip(*parts, strict=True)] or ["all"] * len(table))
 
 
+def _cues(table: pd.DataFrame, design: Design, index: pd.MultiIndex) -> pd.DataFrame:
+    cues = {name: _joined(table, [name]) for name in [*design.groups, *design.cues]}
+    amounts = [name for name in design.cues if table[name].dtype.kind in "iuf"]
+    for name in [*amounts, *filter(None, [design.dose])]:
+        cues[name] = np.nan_to_num(numbers(table[name]))
+    conditions = index.droplevel("replicate")
+    return pd.DataFrame(cues, conditions)[~conditions.duplicated()]
+
+
 def _check_filled(table: pd.DataFrame, names: list[str]) -> None:
     for name in names:
         if (empty := table[name].isna()).any():
@@ -116,7 +127,7 @@ def _check_filled(table: pd.DataFrame, names: list[str]) -> None:
 def _response(column: pd.Series, settings: Settings) -> tuple[Classes, np.ndarray]:
     if column.nunique() < 2:
         raise InputError(f"The response {column.name!r} never changes. Name one that does.")
-    if columns.holds_numbers(column):
+    if columns.holds_numbers(column) and column.dtype.kind != "b":
         values = numbers(column)
         distinct = np.unique(values[np.isfinite(values)])
         is_score = (distinct % 1 == 0).all() and np.ptp(distinct) < 5

@@ -73,8 +73,8 @@ def migration(seed: int = 0) -> pd.DataFrame:
 def drug_screen(seed: int = 0, n_drugs: int = 5, n_replicates: int = 4) -> pd.DataFrame:
     """Drugs at seven doses that block ERK and AKT, each with potencies of its own.
 
-    Mitosis follows ERK, and apoptosis needs both ERK and AKT to be low. RSK copies ERK, and so is
-    masked by it. JNK and p38 play no part.
+    Mitosis follows ERK, and apoptosis needs both ERK and AKT to be low. RSK is a weaker copy
+    of ERK, and so is masked by it. JNK and p38 play no part.
     """
     rng = np.random.default_rng(seed)
     drugs = [f"drug {number + 1}" for number in range(n_drugs)]
@@ -82,7 +82,7 @@ def drug_screen(seed: int = 0, n_drugs: int = 5, n_replicates: int = 4) -> pd.Da
     table = wells.to_frame(index=False, name=["drug", "dose", "replicate"])
     potency = np.geomspace(0.04, 2.5, n_drugs)[[np.arange(n_drugs), rng.permutation(n_drugs)]]
     erk, akt = -4 / (1 + (potency[:, wells.codes[0]] / table["dose"].to_numpy()) ** 1.3)
-    levels = {"ERK": erk, "RSK": 0.7 * erk, "AKT": akt, "JNK": 0 * erk, "p38": 0 * erk}
+    levels = {"ERK": erk, "RSK": 0.4 * erk, "AKT": akt, "JNK": 0 * erk, "p38": 0 * erk}
     levels |= {"mitosis": 0.8 * erk, "apoptosis": -0.8 * np.maximum(erk, akt)}
     for name, level in levels.items():
         table[name] = np.exp2(level + rng.normal(0, 0.25, len(table))).round(4)

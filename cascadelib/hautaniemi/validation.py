@@ -110,33 +110,33 @@ def _usual_unit(experiment: Experiment) -> str:
 def _predict_fold(experiment: Experiment, settings: Settings, held: np.ndarray) -> pd.DataFrame:
     fit, test = fit_without(experiment, settings, held)
     model, train = fit.model, fit.steps.estimates.median
-    known = model.true_classes(train)
+    known, cues = model.true_classes(train), experiment.cues
     classes = {
         "measured": model.true_classes(test),
         "tree": model.tree.label[model.leaves(test)],
-        "cues_only": _from_cues(train.index, known, test.index, experiment),
+        "cues_only": _from_cues(cues.loc[train.index], known, cues.loc[test.index]),
         "majority": np.bincount(known).argmax(),
     }
     return pd.DataFrame(classes, test.index)
 
 
-def _from_cues(
-    train: pd.MultiIndex, known: np.ndarray, test: pd.MultiIndex, experiment: Experiment
-) -> np.ndarray:
-    """A plain tree that sees the dose and the group (as its mean class), and no signal."""
-    doses = np.unique(train.get_level_values("dose"))
-    group_class = pd.Series(known, train).groupby("group").mean()
-    group_class = group_class if test.isin(group_class.index, "group").any() else group_class * 0
-
-    def cues(index: pd.MultiIndex) -> np.ndarray:
-        rank = np.interp(index.get_level_values("dose"), doses, np.arange(len(doses)))
-        group = group_class.reindex(index.get_level_values("group")).fillna(group_class.mean())
-        return np.array([rank * bool(experiment.design.dose), group])
-
+def _from_cues(train: pd.DataFrame, known: np.ndarray, test: pd.DataFrame) -> np.ndarray:
+    """A plain tree that sees how each condition was treated, and no signal."""
+    coded = [_cue_as_number(train[cue], known, test[cue]) for cue in train]
+    features = np.array([np.zeros(len(train) + len(test)), *coded])
     n_classes = known.max() + 1
-    sample = Sample.of(cues(train).T, known, n_classes)
+    sample = Sample.of(features.T[: len(train)], known, n_classes)
     tree = grow(sample, 1 - np.eye(n_classes), min_samples_split=2, max_depth=CUE_DEPTH)
-    return tree.label[tree.apply(cues(test))]
+    return tree.label[tree.apply(features)[len(train) :]]
+
+
+def _cue_as_number(train: pd.Series, known: np.ndarray, test: pd.Series) -> np.ndarray:
+    """An amount becomes its rank, and a label its mean class. New labels tell nothing."""
+    both = pd.concat([train, test])
+    if train.dtype.kind == "f":
+        return np.interp(both, np.unique(train), np.arange(train.nunique()))
+    mean_class = pd.Series(known).groupby(train.to_numpy()).mean()
+    return both.map(mean_class).fillna(known.mean()).to_numpy() * test.isin(train).any()
 
 
 def _scores(numbers: pd.DataFrame, cost: np.ndarray) -> pd.DataFrame:

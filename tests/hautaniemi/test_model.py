@@ -1,0 +1,86 @@
+import json
+
+import numpy as np
+import pytest
+
+from cascadelib import InputError, SignalResponse
+from cascadelib.hautaniemi import synthetic
+
+
+@pytest.fixture(params=["paper", "default"])
+def study(request, paper_study, blots):
+    if request.param == "paper":
+        return paper_study
+    return SignalResponse(**synthetic.COLUMNS, n_trees=3).fit(blots)
+
+
+def test_new_blots_are_classed_alike_at_any_exposure(study, blots):
+    new = blots.query("blot == 1").drop(columns=["speed", "speed_sd", "speed_n"])
+    brighter = new.assign(blot="new", **new[list(synthetic.BLOTS)] * 50)
+    assert study.predict(brighter).equals(study.predict(blots).loc[new.index])
+    assert study.predict(new).predicted.nunique() > 1
+
+
+def test_a_blot_with_no_known_lane_is_refused(study, blots):
+    with pytest.raises(InputError, match="Include a lane"):
+        study.predict(blots.assign(EGF=5))
+    with pytest.raises(InputError, match="training scale, called 'blot'"):
+        study.predict(blots.drop(columns="blot"))
+
+
+def test_predictions_follow_the_printed_rules(screen, study_of):
+    study = study_of().fit(screen)
+    new = synthetic.drug_screen(seed=1)[study.model_.used]
+    result = study.predict(new.rename(columns=str.lower))
+    for rule in study.rules_.itertuples():
+        rows = new.eval(rule.conditions.replace("≤", "<="))
+        assert (result.rule[rows] == rule.Index).all()
+        assert (result.predicted[rows] == rule.predicted).all()
+
+
+def test_gaps_and_extremes_in_new_rows(screen, study_of):
+    study = study_of().fit(screen)
+    new = screen.head(3).assign(ERK=[np.nan, 500, np.nan], RSK=[0.12, 1, np.nan])
+    result = study.predict(new[["ERK", "RSK", "AKT"]].assign(AKT=np.nan))
+    assert list(result.predicted[:2]) == ["low", "high"]
+    assert list(result.outside_range) == [False, True, False]
+    assert result.loc[2, ["predicted", "rule"]].isna().all()
+    with pytest.raises(InputError, match="no column 'ERK'"):
+        study.predict(screen.drop(columns="ERK"))
+
+
+def test_a_saved_model_predicts_and_explains_as_before(study, blots, tmp_path):
+    study.save(tmp_path / "model.json")
+    loaded = SignalResponse.load(tmp_path / "model.json")
+    assert loaded.predict(blots).equals(study.predict(blots))
+    assert loaded.rules_.equals(study.rules_)
+    assert loaded.importance_.equals(study.importance_)
+    assert (loaded.notes_, loaded.stand_ins()) == (study.notes_, study.stand_ins())
+    with pytest.raises(InputError, match="no measurements"):
+        loaded.validate()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: content.update(version=2),
+        lambda content: content.pop("cuts"),
+        lambda content: content["tree"]["right"].reverse(),
+        lambda content: content["design"].update(signals=["ERK"]),
+    ],
+)
+def test_a_damaged_or_newer_file_is_refused(paper_study, tmp_path, damage):
+    path = tmp_path / "model.json"
+    paper_study.save(path)
+    content = json.loads(path.read_text())
+    damage(content)
+    path.write_text(json.dumps(content))
+    with pytest.raises(InputError, match="model of version 1"):
+        SignalResponse.load(path)
+
+
+def test_saving_overwrites_no_other_file(paper_study, tmp_path):
+    (tmp_path / "data.csv").write_text("mine")
+    with pytest.raises(InputError, match="not a saved model"):
+        paper_study.save(tmp_path / "data.csv")
+    assert (tmp_path / "data.csv").read_text() == "mine"

@@ -1,0 +1,116 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.text import Text
+
+from cascadelib import SignalResponse, plots
+from cascadelib.hautaniemi import polynomials, synthetic
+from cascadelib.plots import dose_response, trees
+from cascadelib.plots.theme import RED
+
+NAME = '<b>"$x_$'
+
+
+@pytest.fixture(scope="module")
+def study():
+    table = synthetic.drug_screen().rename(columns={"ERK": NAME})
+    study = SignalResponse("mitosis", "dose", "drug", signals=[NAME, "RSK"], n_trees=3).fit(table)
+    study.validate()
+    return study
+
+
+@pytest.fixture
+def ax():
+    figure, [ax] = plots.panels()
+    yield ax
+    figure.savefig(io.BytesIO(), format="svg")  # names must survive drawing
+
+
+def widths(ax):
+    return [bar.get_width() for bar in ax.patches]
+
+
+def test_a_tree_shows_its_splits_and_its_leaves_from_left_to_right(study, ax):
+    trees.tree(study.nodes_, ax)
+    texts = {text.get_text(): text.get_position()[0] for text in ax.findobj(Text)}
+    leaves = sorted((text for text in texts if "rule" in text), key=texts.get)
+    assert NAME in texts
+    assert [leaf.split("\n")[0] for leaf in leaves] == list(study.rules_.predicted)
+    assert any(text.startswith("≤") and text in study.rules_.conditions[1] for text in texts)
+
+
+def test_accuracy_bars_and_intervals(study, ax):
+    scores = study.validation_.scores
+    trees.accuracy(scores, ax)
+    assert widths(ax) == list(scores.accuracy)
+    assert [line[0, 0] for line in ax.collections[0].get_segments()] == list(scores.lower)
+
+
+def test_confusion_drops_classes_that_never_occur(ax):
+    trees.confusion(pd.DataFrame([[3, 0, 1], [0, 0, 0], [0, 0, 2]], [*"abc"], [*"abc"]), ax)
+    assert [text.get_text() for text in ax.texts] == ["3", "1", "0", "2"]
+
+
+def test_importance_bars(study, ax):
+    trees.importance(study.importance_, ax)
+    assert widths(ax) == list(study.importance_.to_numpy().T.ravel())
+
+
+def test_stability_bars(study, ax):
+    table = study.stability(2)
+    trees.stability(table, ax)
+    assert widths(ax)[: len(table)] == list(table.recurs)
+
+
+def test_the_chosen_tree_is_marked(study, ax):
+    trees.distinct_trees(study.trees_, ax)
+    assert ax.collections[1].get_offsets()[0, 1] == study.trees_.simulated_cost.min()
+
+
+def test_what_if_hatches_only_the_unmeasured_range(study, ax):
+    shift = study.what_if(NAME, 0.3).query("group == 'drug 2'")
+    trees.what_if(shift, ax, "dose")
+    hatched = ax.collections[0].get_paths()[0].vertices[:, 0]
+    assert hatched.min() == shift.query("outside_range").dose.min() > shift.dose.min()
+    assert list(ax.lines[1].get_ydata()) == list(shift.query("predicted == 'low'").after)
+    assert ax.get_xscale() == "log"
+
+
+def test_a_dose_of_zero_stays_on_the_axis(ax):
+    dose_response.dose_axis(pd.Series([0, 0.1, 1, 10]), ax, "dose")
+    assert ax.get_xscale() == "symlog"
+
+
+def test_denser_bands_are_darker(ax):
+    dose_response.bands(pd.DataFrame([[100, np.nan, 1000]]), ax)
+    faint, dense = (band.get_facecolor()[0] for band in ax.patches)
+    assert dense < faint
+
+
+def test_lanes_have_a_line_per_blot(ax):
+    dose_response.lanes(pd.DataFrame([[1, 2, 3], [4, 5, 6]]), ax, "density")
+    assert [list(line.get_ydata()) for line in ax.lines] == [[1, 2, 3], [4, 5, 6]]
+
+
+def test_only_removed_replicates_are_starred(ax):
+    dose_response.replicates(pd.DataFrame(np.eye(3), [*"abc"]), ["b"], ax, "log2")
+    [star] = [line for line in ax.lines if line.get_marker() == "*"]
+    assert (round(star.get_xdata()[0]), star.get_color()) == (1, RED)
+
+
+def test_curves_and_classes(study, ax):
+    points = study.steps_.estimates.tidy().query("variable == 'mitosis'")
+    dose_response.curves(study.steps_.curves["mitosis"], points, ax, {"drug 1": "first"})
+    dose_response.classes(study.model_.cuts[0], ["low", "medium", "high"], ax)
+    assert ax.get_legend_handles_labels()[1][:2] == ["first", "drug 2"]
+    assert ax.texts[1].get_position()[1] == pytest.approx(study.model_.cuts[0].mean())
+
+
+def test_z_scores_show_every_estimate(ax):
+    settings = {**synthetic.PAPER, "n_trees": 1, "n_points": 50}
+    steps = SignalResponse(**settings).fit(synthetic.migration()).steps_
+    tests = polynomials.z_tests(steps.polynomials, steps.estimates)
+    dose_response.z_scores(tests, ax)
+    assert list(ax.collections[0].get_offsets()[:, 1]) == list(tests.z)
