@@ -140,10 +140,13 @@ def _network_options(parser: argparse.ArgumentParser) -> None:
 def _tree_options(parser: argparse.ArgumentParser) -> None:
     _report_options(parser, "a long or wide table")
     add = parser.add_argument
-    add("--response", metavar="COL", nargs="+", required=True, help="what to predict; one or more")
+    add("--response", metavar="COL", action="append", required=True, help="repeat for several")
     add("--dose", metavar="COL", help="a numeric cue, such as dose or time")
     add("--group", metavar="COL", help="a categorical cue, such as drug or ligand")
     add("--replicate", metavar="COL", help="the blot, gel or repeat")
     add("--signals", metavar="COL", nargs="+", help="default: every other column of measurements")
     add("--loading-control", metavar="COL", help="divide each lane's signals by this column")
+    add("--predict", type=Path, metavar="FILE", help="new measurements to classify")
+    add("--classes", type=int, metavar="N", help="classes of a numeric response (default 3)")
+    add("--hold-out", choices=["group", "dose", "condition"], help="what validation leaves out")
     add("--permutations", type=int, metavar="N", help="shuffles for a p-value (default none)")

@@ -24,7 +24,7 @@ def has_examples(page):
     return any(language in ("python", "csv") for language, _, _ in blocks(page))
 
 
-@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(has_examples, PAGES)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     calls = []
     for language, name, text in blocks(page):

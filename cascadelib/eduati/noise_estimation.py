@@ -15,6 +15,7 @@ from cascadelib.errors import InputError
 
 MIN_REPLICATE_DOF = 4
 MIN_FAMILY = 100  # fewer pairs of one kind could look quiet by chance
+SIGNED = 0.08  # subtracting a background leaves negative levels smaller than this share of the top
 MAX_SAMPLE = 50_000  # more spreads than this no longer move the two constants
 CLIP = 9.0  # a squared difference beyond three SDs is an effect, not noise
 CHI2_QUARTILE, CLIPPED_CHI2_MEDIAN = 0.10153, 0.45207  # of one degree of freedom
@@ -98,6 +99,8 @@ def _fit(spreads: Spreads, misfit: Statistic, scale: Statistic) -> tuple[float, 
     """The sd and cv at the knee with the least ``misfit``, a deviance."""
     level, variance, dof, _ = spreads.take(slice(None, None, len(spreads.dof) // MAX_SAMPLE + 1))
     size = np.abs(level) + np.sqrt(variance)
+    if -level.min() > SIGNED * level.max():  # logarithms, whose noise does not grow with the level
+        return float(np.sqrt(scale(variance, dof))), 0.0
     knees = np.geomspace(np.quantile(size, 0.02) / 3, size.max() * 30, 50)
     deviances = np.array([misfit(variance / (knee**2 + level**2), dof) for knee in knees])
     # Where the data cannot tell, let noise grow with the level: that errs toward fewer links.

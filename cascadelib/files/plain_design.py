@@ -58,7 +58,7 @@ def _named(sheet: Sheet, column: int, kind: str) -> list[list[Treatment]]:
     controls = {name for row in rows for name in row if CONTROL.fullmatch(name)} - {""}
     if not controls and "NA" in cells:
         controls = {"NA"}  # R's blank; beside another word for none, it is noradrenaline
-    sheet.note(f"Read as no treatment in {sheet.header[column]}", sorted(controls))
+    sheet.note(f"Read as no treatment in {sheet.header[column]}", map(repr, sorted(controls)))
     return [[_one(name, kind) for name in row if name and name not in controls] for row in rows]
 
 

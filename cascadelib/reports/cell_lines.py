@@ -7,20 +7,28 @@ from typing import TypeVar
 import pandas as pd
 
 from cascadelib.errors import InputError
-from cascadelib.files.text import listed
+from cascadelib.files.roles import role
+from cascadelib.files.text import fold, listed
 
 MAX_LINES = 500
 MAX_DRAWN = 12
 Item, Result = TypeVar("Item"), TypeVar("Result")
 
 
-def split_lines(table: pd.DataFrame, only: str | None = None) -> dict[str, pd.DataFrame]:
-    """The rows of each cell line, or of ``only``. A table without lines has one, named ""."""
-    named = [name for name in table if re.fullmatch(r"(?i)cell[ _.-]?(line|type)s?", str(name))]
+def split_lines(
+    table: pd.DataFrame, only: str | None = None, group: str | None = None
+) -> dict[str, pd.DataFrame]:
+    """The rows of each cell line, or of ``only``. A table without lines has one, named "".
+
+    So has a table whose lines the user chose as the ``group`` of one tree.
+    """
+    named = [
+        name for name in table if role(name) == "cell line" and fold(name) != fold(group or "")
+    ]
     names = table[named[0]].fillna("").astype(str) if named else pd.Series("", table.index)
     lines = {str(name): rows for name, rows in table.groupby(names, sort=False)}
     if only is not None:
-        chosen = {name: lines[name] for name in lines if name.casefold() == only.strip().casefold()}
+        chosen = {name: lines[name] for name in lines if fold(name) == fold(only)}
         if not chosen:
             known = listed(filter(None, lines))
             raise InputError(f"There is no cell line {only!r}. The file names: {known}.")
@@ -42,6 +50,21 @@ def each(lines: Mapping[str, Item], work: Callable[[Item], Result]) -> dict[str,
             remedy = "To leave this line out, choose another with --cell-line."
             raise InputError(f"Cell line {line}: {error} {remedy}") from None
     return results
+
+
+def matched(
+    models: Mapping[str, Item], tables: Mapping[str, pd.DataFrame]
+) -> dict[str, tuple[Item, pd.DataFrame]]:
+    """Each line's new rows with its model. Where neither side has a choice, names may be absent."""
+    if len(models) == len(tables) == 1 and ("" in models or "" in tables):
+        return {line: (model, *tables.values()) for line, model in models.items()}
+    spelling = {fold(line): line for line in models}
+    if unknown := [line or "(none)" for line in tables if fold(line) not in spelling]:
+        raise InputError(
+            f"The rows to predict have the cell line {listed(unknown)}, which has no tree. "
+            f"Give each row one of: {listed(models)}."
+        )
+    return {line: (models[spelling[fold(line)]], rows) for line, rows in tables.items()}
 
 
 def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

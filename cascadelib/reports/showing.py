@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 from html import escape
+from typing import Any
 
 import pandas as pd
 from IPython.display import display
 
 from cascadelib.files.results import output_folder, write_csv
+
+LONG_TEXT = 40  # characters in a cell, beyond which the report wraps a table's lines
 
 
 def say(sentences: Iterable[str]) -> None:
@@ -21,7 +24,13 @@ def keep(table: pd.DataFrame, name: str, rows: int = 15) -> None:
     write_csv(table, output_folder() / "tables" / f"{name}.csv")
     shown = table.head(rows)
     shown = shown.loc[:, (table != "").any()]
-    options = {"index": any(table.index.names), "float_format": _number, "na_rep": ""}
+    options: dict[str, Any] = {
+        "index": any(table.index.names),
+        "float_format": _number,
+        "na_rep": "",
+    }
+    has_long_text = any(len(str(cell)) > LONG_TEXT for cell in shown.to_numpy().flat)
+    options["classes"] = "wrapped" if has_long_text else None
     extent = f"Showing {rows} of {len(table):,} rows. " if 0 < rows < len(table) else ""
     body = shown.to_html(**options) if len(shown) else "<p>None.</p>" if rows else ""
     note = f"<p><small>{extent}Saved as tables/{escape(name)}.csv.</small></p>"

@@ -8,6 +8,7 @@ from cascadelib.conditions import CONDITION_COLUMNS, join, without_dose
 from cascadelib.eduati.experiment import Experiment
 
 MAX_DEFAULT_VALUES = 100_000
+MAX_RANKING_WORK = 5_000_000  # candidates² × readouts
 # Numbers of stimuli and of inhibitors, simplest first, so that a large screen keeps those.
 SIZES = [(1, 1), (2, 0), (0, 2), (1, 2), (2, 1), (2, 2)]
 
@@ -27,6 +28,12 @@ def unmeasured_pairs(experiment: Experiment) -> pd.DataFrame:
     kept = islice(mixes, max(MAX_DEFAULT_VALUES // (len(times) * len(experiment.readouts)), 1))
     rows = [(join(stimuli), join(inhibitors), t) for stimuli, inhibitors in kept for t in times]
     return pd.DataFrame(rows, columns=CONDITION_COLUMNS)
+
+
+def candidates(pairs: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
+    """The pairs to rank as next experiments. Ranking is quadratic, so many are sampled from."""
+    most = max(int((MAX_RANKING_WORK / len(experiment.readouts)) ** 0.5), 10)
+    return pairs.sample(most, random_state=0).sort_index() if len(pairs) > most else pairs
 
 
 def for_line(asked: pd.DataFrame, line: str, experiment: Experiment) -> pd.DataFrame:

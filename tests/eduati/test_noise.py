@@ -42,3 +42,12 @@ def test_a_noisy_readout_gets_its_own_factor():
 def test_impossible_noise_is_refused(sd, cv):
     with pytest.raises(InputError):
         NoiseModel(sd, cv)
+
+
+def test_log_ratios_to_a_control_get_additive_noise():
+    data = simulate_cascade(noise=NoiseModel(0, 0.1)).data.query("time > 0")
+    control = data.query("stimuli == '' and inhibitors == ''").set_index("readout")["value"]
+    noise = NoiseModel.estimate(
+        data.assign(value=np.log(data["value"] / data["readout"].map(control)))
+    )
+    assert (noise.sd, noise.cv) == (pytest.approx(0.1, rel=0.4), 0)

@@ -45,7 +45,12 @@ def test_every_shape_gives_the_same_tidy_table(read, shape):
 
 def test_notes_say_how_the_file_was_read(read):
     notes = " ".join(read(SHAPES["wide"]).attrs["notes"] + read(SHAPES["long"]).attrs["notes"])
-    for words in ("in Drug: DMSO, vehicle.", "Stimuli: EGF.", "Inhibitors: MEK.", "rep, notes."):
+    for words in (
+        "in Drug: 'DMSO', 'vehicle'.",
+        "Stimuli: EGF.",
+        "Inhibitors: MEK.",
+        "rep, notes.",
+    ):
         assert words in notes
 
 

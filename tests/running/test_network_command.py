@@ -13,13 +13,8 @@ from cascadelib import read_sif
 from cascadelib.running import execution
 
 
-def command(*arguments):
-    call = [sys.executable, "-m", "cascadelib", *map(str, arguments)]
-    return subprocess.run(call, capture_output=True, text=True, check=False)
-
-
 @pytest.fixture(scope="module")
-def result(tmp_path_factory, cases):
+def result(command, tmp_path_factory, cases):
     folder = tmp_path_factory.mktemp("network")
     (folder / "wanted.csv").write_text("stimuli,inhibitors\negf,MEKi\n")
     options = ["--prior", cases / "prior_mixed.sif", "--predict", folder / "wanted.csv"]
@@ -61,14 +56,14 @@ def test_the_notebook_runs_again_from_its_folder(result, tmp_path):
     ).read_bytes()
 
 
-def test_a_used_folder_is_left_alone(result, cases):
+def test_a_used_folder_is_left_alone(command, result, cases):
     before = (result / "network.ipynb").read_bytes()
     done = command("network", cases / "one_cue.csv", "--out", result)
     assert (done.returncode, "nothing is overwritten" in done.stderr) == (1, True)
     assert (result / "network.ipynb").read_bytes() == before
 
 
-def test_bad_input_gives_a_message_and_leaves_nothing(tmp_path):
+def test_bad_input_gives_a_message_and_leaves_nothing(command, tmp_path):
     (tmp_path / "flat.csv").write_text("TR:EGF,DA:ALL,DV:ERK\n0,0,5\n0,30,5\n1,30,5\n")
     done = command("network", tmp_path / "flat.csv", "--out", tmp_path / "new/out")
     assert (done.returncode, "Traceback" in done.stderr) == (1, False)
@@ -76,7 +71,7 @@ def test_bad_input_gives_a_message_and_leaves_nothing(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["flat.csv"]
 
 
-def test_names_stay_text(tmp_path, cases):
+def test_names_stay_text(command, tmp_path, cases):
     text = (cases / "inhibitor_first.csv").read_text().replace("EGF", "<b>").replace("ERK", "=1+1")
     file = tmp_path / "{x} $x_$.csv"
     file.write_text(text.replace("TR:MEKi", '"TR:a""b$x_$i"'))
