@@ -38,6 +38,13 @@ def estimate_noise(experiment: Experiment) -> NoiseModel:
     spreads = _informative(_replicates(experiment))
     if spreads.dof.sum() >= MIN_REPLICATE_DOF:
         return _from_replicates(spreads, experiment.readouts)
+    measured = experiment.count > 0
+    start, later = (
+        experiment.mean[measured & at] for at in (experiment.is_start, ~experiment.is_start)
+    )
+    if _is_idealised(start, later):
+        source = "set to a tenth of the range, as the values look Boolean or rescaled to 0–1"
+        return NoiseModel(float(np.ptp(later)) / 10, 0, source=source)
     families = [_informative(family) for family in _neighbours(experiment)]
     spreads = Spreads(*map(np.concatenate, zip(spreads, *families, strict=True)))
     if not len(spreads.dof):
@@ -49,6 +56,17 @@ def estimate_noise(experiment: Experiment) -> NoiseModel:
     candidates = [spreads, *(family for family in families if len(family.dof) >= MIN_FAMILY)]
     models = [_from_neighbours(candidate) for candidate in candidates]
     return min(models, key=lambda noise: np.log(noise.variance(spreads.level)).mean())
+
+
+def _is_idealised(start: np.ndarray, later: np.ndarray) -> bool:
+    """Whether the noise was squeezed out, so that small differences no longer measure it.
+
+    Either a few exact values make up most of the data, or it runs from 0 at the start to at most 1.
+    """
+    counts = np.unique(later, return_counts=True)[1]
+    is_discrete = 2 * counts[counts > max(1, len(later) / 10)].sum() > len(later)
+    is_rescaled = len(start) > 0 and not start.any() and (np.abs(later) <= 1).all()
+    return len(counts) > 1 and bool(is_discrete or is_rescaled)
 
 
 def _from_neighbours(spreads: Spreads) -> NoiseModel:
