@@ -26,7 +26,7 @@ SCATTER_SLOPE = 0.25  # of log SD on log mean: 0 for additive noise, 1 for multi
 class Scaling:
     """What was learnt about scale from the training data, to be applied to any measurements."""
 
-    minimum: dict[str, float]  # the variables to log, each with the least value that is believed
+    minimum: dict[str, float]  # the variables to log, each with what stands in for zero
     loading_control: str | None = None
     loaded: list[str] = field(default_factory=list)  # divided by the loading control
     reference: pd.DataFrame = field(default_factory=pd.DataFrame)  # conditions x aligned variables
@@ -49,7 +49,9 @@ class Scaling:
             first = values.index.get_level_values("dose") == self.reference.index[0][1]
             basal = np.ix_(first, logged & values.columns.isin(self.reference))
             data[basal] = np.maximum(data[basal], self.basal_floor)
-        data[:, logged] = np.log2(np.maximum(data[:, logged], minimum[logged]))
+        positive = np.where(data > 0, data, np.inf)
+        least = np.fmin(minimum, positive.min(axis=0) / 2)  # a new blot may be fainter throughout
+        data[:, logged] = np.log2(np.where(data <= 0, least, data)[:, logged])
         if self.loaded:
             control = data[:, [values.columns.get_loc(self.loading_control)]]
             data[:, values.columns.isin(self.loaded)] -= control
@@ -87,6 +89,11 @@ def within_band(logs: pd.DataFrame) -> pd.DataFrame:
     return logs - basal.reindex(logs.index.droplevel("dose")).to_numpy()
 
 
+def by_lane(signal: pd.Series) -> pd.DataFrame:
+    """One signal laid out as on the blots: replicates x (group, dose)."""
+    return signal.dropna().groupby(["replicate", *CONDITION]).mean().unstack(CONDITION)
+
+
 def _numeric_responses(experiment: Experiment) -> list[str]:
     """Those that were measured like signals: neither classes nor published means."""
     given = experiment.design.response_sd
@@ -107,11 +114,15 @@ def _to_log(experiment: Experiment, logged: bool | None) -> list[str]:
 
 
 def _suits_logs(values: pd.Series) -> bool:
-    """Does scatter grow with the value, as in most assays? With no replicates, is it skewed?"""
+    """Does scatter grow with the value, as in most assays?
+
+    With no replicates to tell, the scale of the higher Box-Cox likelihood wins.
+    """
     replicates = values.groupby(CONDITION)
     mean, sd = replicates.mean().to_numpy(), replicates.std().to_numpy()
     if (varies := sd > 1e-9 * mean).sum() < 3:
-        return bool(values.mean() > values.median())
+        logs = np.log(values)
+        return bool(logs.std() * np.exp(logs.mean()) < values.std())
     covariance = np.cov(np.log(mean[varies]), np.log(sd[varies]))
     return bool(covariance[0, 1] > SCATTER_SLOPE * covariance[0, 0])
 
@@ -154,17 +165,26 @@ def _by_first_lane(scaling: Scaling, experiment: Experiment) -> Scaling:
 def _by_all_lanes(scaling: Scaling, experiment: Experiment) -> Scaling:
     """Align replicates by median polish, if they differ in scale as blots do."""
     signals, responses = experiment.design.signals, _numeric_responses(experiment)
-    logs = aligned = scaling.logs(experiment.values)[[*signals, *responses]]
+    logs = scaling.logs(experiment.values)[[*signals, *responses]]
     if len(logs) < MIN_LANES * len(logs.index.unique("replicate")):
         return scaling
-    for _ in range(2):
-        polish = Scaling({}, reference=aligned.groupby(CONDITION).median())
-        aligned = polish.apply(logs)
+    aligned = _polished(logs)
     left = _scatter(aligned) / _scatter(logs).round(20)
     chosen = [name for name in responses if left[name] < SCATTER_LEFT]
     if (left[signals] < SCATTER_LEFT).mean() >= 0.5:
         chosen = [*signals, *chosen]
+    if not chosen:
+        return scaling
     return replace(scaling, reference=aligned[chosen].groupby(CONDITION).median())
+
+
+def _polished(logs: pd.DataFrame) -> pd.DataFrame:
+    condition, replicate = logs.groupby(CONDITION).ngroup().to_numpy(), logs.index.codes[-1]
+    aligned = bare = logs.reset_index(drop=True)  # grouping by numbers is the quicker
+    for _ in range(2):
+        residuals = bare - aligned.groupby(condition).transform("median")
+        aligned = bare - residuals.groupby(replicate).transform("median")
+    return aligned.set_axis(logs.index)
 
 
 def _scatter(values: pd.DataFrame) -> pd.Series:

@@ -170,7 +170,8 @@ def _population(
 ) -> tuple[Population, np.ndarray]:
     """What rows are drawn from, and the signals that may be split on."""
     medians, n_signals = estimates.median, len(experiment.design.signals)
-    source = noiseless if models else medians
+    # Among few medians, a single extreme one would take a class to itself.
+    source = noiseless if models or len(medians) < 5 * settings.n_classes else medians
     cuts = [_response_cuts(source[r], medians[r], own) for r, own in experiment.classes.items()]
     shape = tuple(len(own.names) for own in experiment.classes.values())
     if settings.noise == "bootstrap":
@@ -178,8 +179,11 @@ def _population(
     else:
         signals, responses = np.hsplit(curves.filled(medians.to_numpy(), medians), [n_signals])
         classes = joint_class(responses.T, cuts, shape)
-        sd = adaptive_sd(estimates, signals, classes)
-        candidates = shortlist(signals, responses, classes)
+        sd = adaptive_sd(estimates, signals, classes, along_dose=axis is not None)
+        ordered = all(own.ordered for own in experiment.classes.values())
+        candidates = shortlist(
+            signals, responses if ordered else classes[:, None] == np.unique(classes)
+        )
     levels = _signal_cuts(noiseless, medians, experiment, models, settings)
     mean, curve = np.array(noiseless.to_numpy().T, order="C"), _curve_numbers(noiseless, axis)
     return Population(mean, _at_points(sd, noiseless), curve, levels, cuts, shape), candidates

@@ -84,6 +84,16 @@ def without(values: pd.DataFrame, removals: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(cleaned, values.index, values.columns)
 
 
+def replicate_counts(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
+    """The paper's Table 1: how many replicates each signal has in each group."""
+
+    def count(values: pd.DataFrame) -> pd.Series:
+        present = values.notna().groupby(["group", "replicate"]).any()
+        return present.groupby("group").sum().rename_axis(columns="signal").unstack()
+
+    return pd.DataFrame({"before": count(before), "after": count(after)})
+
+
 @cache
 def critical_range(alpha: float, n_means: int, df: int) -> float:
     """The studentized range exceeded with probability ``alpha``.

@@ -13,6 +13,7 @@ from numpy.polynomial.polynomial import polyval
 FIBRONECTIN = np.array([0.1, 0.3, 1.0, 3.0])  # µg/ml
 SPEED = {0: ([4.1], 3.4), 1: ([5.8, 0.07, -0.49], 3.0)}  # by EGF: log2-log2 polynomial, and SD
 N_CELLS = 70
+GROUP_NAMES = {"0": "without EGF", "1": "with EGF"}
 
 
 class Blots(NamedTuple):

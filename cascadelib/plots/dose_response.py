@@ -1,6 +1,6 @@
 """Blots, replicates and curves along a dose."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -29,21 +29,24 @@ def bands(densities: pd.DataFrame, ax: Axes) -> None:
     for (row, lane), dark in np.ndenumerate(darkness / darkness.max(axis=None)):
         if np.isfinite(dark):
             ax.add_patch(Ellipse((lane, row), 0.8, 0.15 + 0.3 * dark, color=str(1 - dark)))
-    ax.set_xticks(range(densities.shape[1]), densities.columns)
-    ax.set_yticks(range(len(densities)), densities.index)
+    _name_lanes(densities.columns, ax)
+    ax.set_yticks(range(len(densities)), [f"blot {name}" for name in densities.index])
     ax.set(xlim=(-0.6, densities.shape[1] - 0.4), ylim=(len(densities) - 0.5, -0.5))
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
 
 
 def lanes(values: pd.DataFrame, ax: Axes, ylabel: str) -> None:
-    """Blots (rows) by lanes (columns), a line per blot."""
-    ax.plot(values.to_numpy().T, "o-", color=BLUE, linewidth=0.7, markersize=2.5, alpha=0.7)
-    ax.set_xticks(range(values.shape[1]), values.columns)
+    """Blots (rows) by lanes (columns), a line per blot and group."""
+    groups = values.columns.get_level_values("group")
+    for group in groups.unique():
+        own = np.flatnonzero(groups == group)
+        ax.plot(own, values.iloc[:, own].T, "o-", color=BLUE, lw=0.7, markersize=2.5, alpha=0.7)
+    _name_lanes(values.columns, ax)
     ax.set_ylabel(ylabel)
 
 
-def replicates(values: pd.DataFrame, removed: Sequence, ax: Axes, ylabel: str) -> None:
+def replicates(values: pd.DataFrame, removed: Iterable, ax: Axes, ylabel: str) -> None:
     """Replicates (rows) by doses (columns), with each mean. The ``removed`` get a star."""
     for place, (name, own) in enumerate(values.iterrows()):
         color = RED if name in list(removed) else GREY
@@ -83,3 +86,7 @@ def z_scores(tests: pd.DataFrame, ax: Axes) -> None:
     ax.scatter(place + 0.6 * spread - 0.26, tests["z"], c=np.where(tests["rejected"], RED, BLUE))
     ax.set_xticks(range(len(names)), names)
     ax.set_ylabel("estimate − model (pooled SDs)")
+
+
+def _name_lanes(lanes: pd.MultiIndex, ax: Axes) -> None:
+    ax.set_xticks(range(len(lanes)), [f"{dose:g}\n{group}" for group, dose in lanes])

@@ -1,18 +1,19 @@
 """Decision trees, and the evidence for and against them."""
 
 import textwrap
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.ticker import PercentFormatter
+from matplotlib.transforms import offset_copy
 
 from cascadelib.hautaniemi.rules import number
 from cascadelib.plots import graphs
 from cascadelib.plots.dose_response import dose_axis
-from cascadelib.plots.theme import BLUE, GREY, ORANGE, SKY
+from cascadelib.plots.theme import BLUE, GREY, ORANGE, PALETTE, SKY
 
 MAX_BARS = 15
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("classes", ["#AAD9F4", "#F2F2F2", "#F5B97A"])
@@ -20,14 +21,14 @@ _PREDICTORS = {"tree": "tree", "cues_only": "cues alone", "majority": "majority 
 
 
 def tree(nodes: pd.DataFrame, ax: Axes) -> None:
-    """A model's ``nodes_``: round splits, and square leaves with their share of their class."""
+    """A model's ``nodes_``: round splits, and square leaves numbered as their rules."""
     classes, is_leaf = nodes["predicted"].cat.categories, nodes["left"] < 0
     fills = dict(zip(classes, _LOW_TO_HIGH(np.linspace(0, 1, len(classes))), strict=True))
     boxes, edges = {}, []
     for rule, node in zip(is_leaf.cumsum(), nodes.itertuples(), strict=True):
         if node.left < 0:
             name = str(node.predicted).replace(", ", "\n")
-            label = f"{name}\nrule {rule}: {node.share_of_class:.0%}"
+            label = f"{rule}. {name}\n{node.share_of_class:.0%} of class"
             boxes[node.Index] = graphs.Node(label, to_hex(fills[node.predicted]), rounded=False)
         else:
             boxes[node.Index] = graphs.Node(node.feature)
@@ -44,7 +45,7 @@ def distinct_trees(ranking: pd.DataFrame, ax: Axes) -> None:
     ax.set(xscale="log", xlabel="times grown", ylabel="mean class error, simulated rows")
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.xaxis.set_minor_formatter("")
-    ax.legend()
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def accuracy(scores: pd.DataFrame, ax: Axes) -> None:
@@ -54,7 +55,7 @@ def accuracy(scores: pd.DataFrame, ax: Axes) -> None:
     ax.hlines(place, scores["lower"], scores["upper"], color="black", linewidth=1)
     names = [f"{_PREDICTORS.get(name, name)}\n{value:.0%}" for name, value in values.items()]
     ax.set_yticks(place, names)
-    ax.set(xlim=(0, 1), ylim=(len(scores) - 0.4, -0.6), xlabel="held-out conditions classed right")
+    ax.set(xlim=(0, 1), ylim=(len(scores) - 0.4, -0.6), xlabel="held-out accuracy")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
 
 
@@ -81,6 +82,7 @@ def importance(shares: pd.DataFrame, ax: Axes) -> None:
     top = shares.head(MAX_BARS)
     _paired_bars(top[["in_tree", "with_masked"]], ["own splits", "with masked splits"], ax)
     ax.set_xlabel("share of the fall in impurity")
+    _legend_below(ax)
 
 
 def stability(rules: pd.DataFrame, ax: Axes) -> None:
@@ -92,15 +94,13 @@ def stability(rules: pd.DataFrame, ax: Axes) -> None:
     shares = rules[["recurs", "same_class"]].set_axis(names)
     _paired_bars(shares, ["same rule", "same class for its conditions"], ax)
     ax.set(xlim=(0, 1), xlabel="share of resampled experiments")
+    _legend_below(ax)
 
 
 def what_if(shift: pd.DataFrame, ax: Axes, dose_label: str) -> None:
     """One group of a study's ``what_if``: dashed before, solid after, hatched where unmeasured."""
     classes = shift["predicted"].cat.categories
-    colors = colormaps["viridis"](np.linspace(0, 0.85, len(classes)))
-    for name, color in zip(
-        classes, [BLUE, GREY, ORANGE] if len(classes) == 3 else colors, strict=True
-    ):
+    for name, color in zip(classes, cycle([BLUE, GREY, ORANGE] if len(classes) == 3 else PALETTE)):
         own = shift[shift["predicted"] == name]
         ax.plot(own["dose"], own["before"], color=color, linestyle="dashed", linewidth=1)
         ax.plot(own["dose"], own["after"], color=color, label=name)
@@ -119,4 +119,8 @@ def _paired_bars(shares: pd.DataFrame, labels: list[str], ax: Axes) -> None:
     ax.set_yticks(place, shares.index)
     ax.set_ylim(len(shares) - 0.4, -0.6)
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
+
+
+def _legend_below(ax: Axes) -> None:
+    under_label = offset_copy(ax.transAxes, ax.get_figure(root=True), y=-26, units="points")
+    ax.legend(loc="upper right", bbox_to_anchor=(1, 0), bbox_transform=under_label, ncols=2)

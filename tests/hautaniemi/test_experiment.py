@@ -52,6 +52,13 @@ def test_with_no_design_each_row_is_a_condition():
     assert study.validate().accuracy["tree"] > 0.95
 
 
+def test_a_wide_panel_keeps_a_signal_that_is_best_at_a_middling_level():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 200))).add_prefix("s")
+    study = SignalResponse("speed", n_trees=5).fit(table.assign(speed=np.exp(-(table.s77**2))))
+    assert study.importance_.in_tree["s77"] > 0.8
+    assert any(note.startswith("Of 200 signals") for note in study.notes_)
+
+
 @pytest.mark.parametrize(
     ("labels", "order"),
     [

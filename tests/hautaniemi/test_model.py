@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,9 +15,11 @@ def study(request, paper_study, blots):
     return SignalResponse(**synthetic.COLUMNS, n_trees=3).fit(blots)
 
 
-def test_new_blots_are_classed_alike_at_any_exposure(study, blots):
+@pytest.mark.parametrize("exposure", [50, 0.001])
+def test_new_blots_are_classed_alike_at_any_exposure(study, blots, exposure):
+    study = replace(study, floor=None, n_trees=3, n_points=200).fit(blots)
     new = blots.query("blot == 1").drop(columns=["speed", "speed_sd", "speed_n"])
-    brighter = new.assign(blot="new", **new[list(synthetic.BLOTS)] * 50)
+    brighter = new.assign(blot="new", **new[list(synthetic.BLOTS)] * exposure)
     assert study.predict(brighter).equals(study.predict(blots).loc[new.index])
     assert study.predict(new).predicted.nunique() > 1
 

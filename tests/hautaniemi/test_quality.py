@@ -70,6 +70,8 @@ def test_the_planted_blots_go_and_only_for_their_signal(paper_study):
     steps = paper_study.steps_
     assert list(steps.removals.signal) == ["MLC"] * 4
     assert list(steps.removals.replicate) == ["8", "2", "8", "2"]
+    counts = quality.replicate_counts(steps.scaled, quality.without(steps.scaled, steps.removals))
+    assert list(counts.loc["MLC", "1"]) == [8, 6]
     assert steps.estimates.n[["MLC", "ERK"]].eq(6).all(axis=None)
 
 

@@ -11,6 +11,7 @@ from cascadelib.plots import dose_response, trees
 from cascadelib.plots.theme import RED
 
 NAME = '<b>"$x_$'
+LANES = pd.MultiIndex.from_product([["a"], [1, 2, 3]], names=["group", "dose"])
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +36,9 @@ def widths(ax):
 def test_a_tree_shows_its_splits_and_its_leaves_from_left_to_right(study, ax):
     trees.tree(study.nodes_, ax)
     texts = {text.get_text(): text.get_position()[0] for text in ax.findobj(Text)}
-    leaves = sorted((text for text in texts if "rule" in text), key=texts.get)
+    leaves = sorted((text for text in texts if "of class" in text), key=texts.get)
     assert NAME in texts
-    assert [leaf.split("\n")[0] for leaf in leaves] == list(study.rules_.predicted)
+    assert [leaf.split()[1] for leaf in leaves] == list(study.rules_.predicted)
     assert any(text.startswith("≤") and text in study.rules_.conditions[1] for text in texts)
 
 
@@ -84,13 +85,13 @@ def test_a_dose_of_zero_stays_on_the_axis(ax):
 
 
 def test_denser_bands_are_darker(ax):
-    dose_response.bands(pd.DataFrame([[100, np.nan, 1000]]), ax)
+    dose_response.bands(pd.DataFrame([[100, np.nan, 1000]], columns=LANES), ax)
     faint, dense = (band.get_facecolor()[0] for band in ax.patches)
     assert dense < faint
 
 
 def test_lanes_have_a_line_per_blot(ax):
-    dose_response.lanes(pd.DataFrame([[1, 2, 3], [4, 5, 6]]), ax, "density")
+    dose_response.lanes(pd.DataFrame([[1, 2, 3], [4, 5, 6]], columns=LANES), ax, "density")
     assert [list(line.get_ydata()) for line in ax.lines] == [[1, 2, 3], [4, 5, 6]]
 
 
