@@ -61,12 +61,14 @@ def estimate_noise(experiment: Experiment) -> NoiseModel:
 def _is_idealised(start: np.ndarray, later: np.ndarray) -> bool:
     """Whether the noise was squeezed out, so that small differences no longer measure it.
 
-    Either a few exact values make up most of the data, or it runs from 0 at the start to at most 1.
+    Either a few exact values make up most of the data, or it starts at 0 and piles up at both ends.
     """
     counts = np.unique(later, return_counts=True)[1]
+    if len(counts) < 2:
+        return False
     is_discrete = 2 * counts[counts > max(1, len(later) / 10)].sum() > len(later)
-    is_rescaled = len(start) > 0 and not start.any() and (np.abs(later) <= 1).all()
-    return len(counts) > 1 and bool(is_discrete or is_rescaled)
+    piles_up = np.mean(later == 0) > 0.1 and np.mean(later > 0.8 * later.max()) > 0.08
+    return bool(is_discrete or len(start) and not start.any() and piles_up)
 
 
 def _from_neighbours(spreads: Spreads) -> NoiseModel:

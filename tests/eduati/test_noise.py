@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.integrate import quad
 
-from cascadelib import InputError, NoiseModel
+from cascadelib import InputError, NoiseModel, SignedNetwork, datasets
 from cascadelib.combination.simulation import simulate_cascade
 
 
@@ -51,3 +51,12 @@ def test_log_ratios_to_a_control_get_additive_noise():
         data.assign(value=np.log(data["value"] / data["readout"].map(control)))
     )
     assert (noise.sd, noise.cv) == (pytest.approx(0.1, rel=0.4), 0)
+
+
+@pytest.mark.parametrize("digits", [0, 4])
+def test_boolean_and_rescaled_data_give_the_main_links(digits):
+    data = datasets.dream4_rescaled().round({"value": digits})
+    links = SignedNetwork().fit(data).links_.iloc[:, :3].to_numpy().tolist()
+    assert ["IL1a", "p38", "HSP27"] in links
+    assert ["TGFa", "MEK12", "ERK12"] in links
+    assert not [link for link in links if link[0] == "IGF1" and link[2] in ("Ikb", "JNK12")]
