@@ -146,6 +146,9 @@ def _tree_options(parser: argparse.ArgumentParser) -> None:
     add("--replicate", metavar="COL", help="the blot, gel or repeat")
     add("--signals", metavar="COL", nargs="+", help="default: every other column of measurements")
     add("--loading-control", metavar="COL", help="divide each lane's signals by this column")
+    add(
+        "--qc-alpha", type=float, metavar="P", help="drop aberrant replicates, as the paper at 0.05"
+    )
     add("--predict", type=Path, metavar="FILE", help="new measurements to classify")
     add("--classes", type=int, metavar="N", help="classes of a numeric response (default 3)")
     add("--hold-out", choices=["group", "dose", "condition"], help="what validation leaves out")
