@@ -1,11 +1,12 @@
 """Which column of a user's table is which."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like, is_numeric_dtype
 
 from cascadelib.errors import InputError
 from cascadelib.files.roles import ASIDES, NAMES, role
@@ -40,11 +41,11 @@ class Design:
         return [*self.signals, *self.responses, *filter(None, extras)]
 
 
-def find(name: str, columns: Iterable[str], part: str = "column") -> str:
+def find(name: str, columns: Collection[str], part: str = "column") -> str:
     """The column that ``name`` means, whatever its letter case and spaces."""
-    folded = {column: fold(column) for column in columns}
-    if name in folded:
+    if name in columns:
         return name
+    folded = {column: fold(column) for column in columns}
     matches = [column for column, key in folded.items() if key == fold(str(name))]
     if len(matches) == 1:
         return matches[0]
@@ -59,7 +60,7 @@ def find(name: str, columns: Iterable[str], part: str = "column") -> str:
 def choose(table: pd.DataFrame, settings: Settings) -> Design:
     """The columns that the user named, with the rest sorted into cues, signals and asides."""
     design = _named(table, settings)
-    spare = [column for column in table if column not in {*design.labels, *design.measured}]
+    spare = list(table.columns.drop([*design.labels, *design.measured]))
     roles = {column: role(column) for column in spare}
     if design.replicate is None:
         replicates = (c for c in spare if roles[c] == "replicate" and _repeats(table[c]))
@@ -74,7 +75,7 @@ def choose(table: pd.DataFrame, settings: Settings) -> Design:
 
 def holds_numbers(column: pd.Series) -> bool:
     """Is it mostly numbers? A stray word among them is refused later, with its row."""
-    if pd.api.types.is_numeric_dtype(column):
+    if is_numeric_dtype(column):
         return True
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return False
@@ -86,8 +87,8 @@ def _named(table: pd.DataFrame, settings: Settings) -> Design:
         return None if name is None else find(name, table.columns)
 
     def several(names: str | Sequence[str] | None) -> list[str]:
-        names = [names] if isinstance(names, str) else [] if names is None else names
-        return list(dict.fromkeys(find(name, table.columns) for name in names))
+        every = [] if names is None else names if is_list_like(names) else [names]
+        return list(dict.fromkeys(find(str(name), table.columns) for name in every))
 
     design = Design(
         responses=several(settings.response),

@@ -19,7 +19,7 @@ def interpolated(
 ) -> pd.DataFrame:
     """Straight lines between the medians. A ``stepwise`` variable takes its nearest dose's."""
     blocks = []
-    for group, block in medians.groupby("group"):
+    for group, block in medians.groupby(level="group"):
         x = axis.position(block.index.get_level_values("dose").to_numpy())
         at = axis.position(grid[group])
         columns = zip(block.columns, block.to_numpy().T, strict=True)

@@ -28,7 +28,7 @@ class Estimates(NamedTuple):
 
 def point_estimates(values: pd.DataFrame, *, bootstrap: bool = True) -> Estimates:
     """Medians over replicates, with the SD of their bootstrap or else of the replicates."""
-    replicates = values.groupby(CONDITION)
+    replicates = values.groupby(level=CONDITION)
     sd = replicates.agg(bootstrap_sd) if bootstrap else replicates.std()
     return Estimates(replicates.median(), sd, replicates.count())
 
@@ -51,7 +51,7 @@ def pooled_sd(estimates: Estimates, *, by_group: bool = True) -> pd.DataFrame:
     sd, n = estimates.sd.to_numpy(), estimates.n.to_numpy()
     freedom = np.where(np.isfinite(sd) & (n > 1), n - 1, 0)
     both = pd.DataFrame(np.hstack([freedom * np.nan_to_num(sd) ** 2, freedom]), estimates.sd.index)
-    sums = both.groupby("group").sum()
+    sums = both.groupby(level="group").sum()
     squares, freedom = np.hsplit(sums.to_numpy(), 2)
     with np.errstate(invalid="ignore"):
         own, overall = squares / freedom, squares.sum(axis=0) / freedom.sum(axis=0)

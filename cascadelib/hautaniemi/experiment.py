@@ -43,7 +43,7 @@ def read(table: pd.DataFrame, settings: Settings) -> Experiment:
         classes[name], data[name] = _response(table[name], settings)
     values = pd.DataFrame(data, index=row_labels(table, design))
     design = replace(design, signals=[s for s in design.signals if values[s].nunique() > 1])
-    ignored = [name for name in table if name not in {*design.labels, *design.measured}]
+    ignored = list(table.columns.drop([*design.labels, *design.measured]))
     cues = _cues(table, design, values.index)
     experiment = Experiment(values[design.measured].copy(), design, classes, cues, ignored)
     _check_enough(experiment)
@@ -146,7 +146,7 @@ def _check_enough(experiment: Experiment) -> None:
         )
     if math.prod(len(own.names) for own in experiment.classes.values()) > MAX_CLASSES:
         raise InputError(f"The responses form over {MAX_CLASSES} classes. Name fewer.")
-    counts = values.groupby(CONDITION).count()
+    counts = values.groupby(level=CONDITION).count()
     usable = counts[design.responses].all(axis=1) & counts[design.signals].any(axis=1)
     if usable.sum() < MIN_CONDITIONS:
         raise InputError(

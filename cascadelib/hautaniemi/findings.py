@@ -120,6 +120,8 @@ def _scale(experiment: Experiment, model: Model) -> Iterator[str]:
         yield f"Values of zero or less, raised to half their signal's least positive one: {raised}."
     if scaling.loaded:
         yield f"Divided by the loading control {design.loading_control}: {listed(scaling.loaded)}."
+        if apart := [name for name in design.responses if name not in scaling.loaded]:
+            yield f"Not divided: {listed(apart)}. If it is a band too, set response_is_band=True."
     if scaling.reference.empty:
         yield "No lane served as a baseline: thresholds are on the scale of the table."
     elif len(scaling.reference) == 1:

@@ -19,19 +19,16 @@ from cascadelib.hautaniemi.tree import Sample
 
 BLUR_PER_ERROR = 2.0
 MIN_BLUR = 0.02
-MAX_BLUR = 0.5  # half of this along a dose, where the curves already fill the gaps
+MAX_BLUR = 0.5
 N_FOLDS = 10
 PLAIN_DEPTH = 3
 
 
-def adaptive_sd(
-    estimates: Estimates, signals: np.ndarray, classes: np.ndarray, *, along_dose: bool
-) -> pd.DataFrame:
+def adaptive_sd(estimates: Estimates, signals: np.ndarray, classes: np.ndarray) -> pd.DataFrame:
     """Groups x variables, from each condition's ``signals`` and class."""
     pooled, n_signals = pooled_sd(estimates, by_group=False), signals.shape[1]
     error = np.nan_to_num(pooled.to_numpy() / np.sqrt(estimates.n.to_numpy().mean(axis=0)))
-    most = MAX_BLUR / 2 if along_dose else MAX_BLUR
-    blur = np.clip(BLUR_PER_ERROR * plain_error(signals, classes), MIN_BLUR, most)
+    blur = np.clip(BLUR_PER_ERROR * plain_error(signals, classes), MIN_BLUR, MAX_BLUR)
     sd = np.zeros(pooled.shape)
     sd[:, :n_signals] = np.hypot(error[:, :n_signals], blur * signals.std(axis=0))
     return pd.DataFrame(sd, pooled.index, pooled.columns)

@@ -19,6 +19,7 @@ from cascadelib.hautaniemi.settings import Settings
 NEGATIVE_REACH = 0.1  # of the largest value: background subtraction leaves only slight negatives
 SCATTER_LEFT = 0.4  # blots are aligned if that leaves less than this share of their variance
 MIN_LANES = 3
+LOADING_MARGIN = 1.5  # a control is noisy too, so dividing a true band may add some variance
 SCATTER_SLOPE = 0.25  # of log SD on log mean: 0 for additive noise, 1 for multiplicative
 
 
@@ -60,7 +61,7 @@ class Scaling:
     def offsets(self, logs: pd.DataFrame) -> pd.DataFrame:
         """Replicates x variables. NaN for a replicate with no lane of the reference."""
         expected = self.reference.reindex(logs.index.droplevel("replicate")).to_numpy()
-        return (logs[self.reference.columns] - expected).groupby("replicate").median()
+        return (logs[self.reference.columns] - expected).groupby(level="replicate").median()
 
     def in_units(self, name: str, value: np.ndarray) -> np.ndarray:
         """Back from the log2 scale."""
@@ -73,7 +74,7 @@ def learn_scaling(experiment: Experiment, settings: Settings) -> Scaling:
     positive = values.where(values > 0).min().fillna(1)
     scaling = Scaling({name: positive[name] / 2 for name in _to_log(experiment, settings.logged)})
     if design.loading_control:
-        scaling = _with_loading_control(scaling, experiment)
+        scaling = _with_loading_control(scaling, experiment, settings.response_is_band)
     if settings.normalise == "first_lane":
         return _by_first_lane(replace(scaling, basal_floor=settings.floor), experiment)
     if settings.normalise == "auto" and design.replicate:
@@ -84,14 +85,14 @@ def learn_scaling(experiment: Experiment, settings: Settings) -> Scaling:
 def within_band(logs: pd.DataFrame) -> pd.DataFrame:
     """For quality control: each lane less the first lane of its own group on its own blot."""
     dose = pd.Series(logs.index.get_level_values("dose"), logs.index)
-    is_lowest = (dose == dose.groupby("group").transform("min")).to_numpy()
-    basal = logs[is_lowest].groupby(["group", "replicate"]).mean()
+    is_lowest = (dose == dose.groupby(level="group").transform("min")).to_numpy()
+    basal = logs[is_lowest].groupby(level=["group", "replicate"]).mean()
     return logs - basal.reindex(logs.index.droplevel("dose")).to_numpy()
 
 
 def by_lane(signal: pd.Series) -> pd.DataFrame:
     """One signal laid out as on the blots: replicates x (group, dose)."""
-    return signal.dropna().groupby(["replicate", *CONDITION]).mean().unstack(CONDITION)
+    return signal.dropna().groupby(level=["replicate", *CONDITION]).mean().unstack(CONDITION)
 
 
 def _numeric_responses(experiment: Experiment) -> list[str]:
@@ -118,7 +119,7 @@ def _suits_logs(values: pd.Series) -> bool:
 
     With no replicates to tell, the scale of the higher Box-Cox likelihood wins.
     """
-    replicates = values.groupby(CONDITION)
+    replicates = values.groupby(level=CONDITION)
     mean, sd = replicates.mean().to_numpy(), replicates.std().to_numpy()
     if (varies := sd > 1e-9 * mean).sum() < 3:
         logs = np.log(values)
@@ -127,8 +128,10 @@ def _suits_logs(values: pd.Series) -> bool:
     return bool(covariance[0, 1] > SCATTER_SLOPE * covariance[0, 0])
 
 
-def _with_loading_control(scaling: Scaling, experiment: Experiment) -> Scaling:
-    """A response is divided too only if its replicates rise and fall with the control."""
+def _with_loading_control(
+    scaling: Scaling, experiment: Experiment, is_band: bool | None
+) -> Scaling:
+    """By default a response is a band too, unless dividing it drives its replicates apart."""
     design, control = experiment.design, experiment.design.loading_control
     on_log_scale = control in scaling.minimum
     if on_log_scale and (experiment.values[control] <= 0).any():
@@ -138,13 +141,20 @@ def _with_loading_control(scaling: Scaling, experiment: Experiment) -> Scaling:
             f"{listed(signed)} falls well below zero, but the loading control does not. "
             "Pass logged=True if all are logarithms, or logged=False if none is."
         )
-    logs = scaling.logs(experiment.values)
-    scatter = _scatter(logs).fillna(logs.var())
-    divided = logs.sub(logs[control], axis=0)
-    closer = _scatter(divided).fillna(divided.var()) < scatter
-    alike = [r for r in _numeric_responses(experiment) if (r in scaling.minimum) == on_log_scale]
-    loaded = [*design.signals, *(name for name in alike if closer[name])]
-    return replace(scaling, loading_control=control, loaded=loaded)
+    responses = experiment.values[_numeric_responses(experiment)]
+    least = responses.where(responses > 0).min().dropna()
+    halves = dict(least / 2) if on_log_scale else {}
+    logs = Scaling(scaling.minimum | halves).logs(experiment.values)
+    bands = [] if is_band is False else list(halves if on_log_scale else responses)
+    bands = [name for name in bands if is_band or _shares_loading(logs[name], logs[control])]
+    minimum = scaling.minimum | {name: halves[name] for name in bands if on_log_scale}
+    return Scaling(minimum, control, [*design.signals, *bands])
+
+
+def _shares_loading(response: pd.Series, control: pd.Series) -> bool:
+    both = _polished(pd.DataFrame({"own": response, "divided": response - control}))
+    scatter = _scatter(both).fillna(both.var())
+    return bool(scatter["divided"] < LOADING_MARGIN * scatter["own"])
 
 
 def _by_first_lane(scaling: Scaling, experiment: Experiment) -> Scaling:
@@ -152,7 +162,7 @@ def _by_first_lane(scaling: Scaling, experiment: Experiment) -> Scaling:
     first = values[values.index.get_level_values("group") == values.index[0][0]].index.min()[:2]
     lane = pd.MultiIndex.from_tuples([first], names=CONDITION)
     scaling = replace(scaling, reference=pd.DataFrame(0.0, lane, signals))
-    measured = values[signals].groupby("replicate").count() > 0
+    measured = values[signals].groupby(level="replicate").count() > 0
     lacking = scaling.offsets(scaling.logs(values)).isna() & measured
     if 2 * lacking.sum(axis=None) >= measured.sum(axis=None):
         raise InputError(
@@ -175,11 +185,11 @@ def _by_all_lanes(scaling: Scaling, experiment: Experiment) -> Scaling:
         chosen = [*signals, *chosen]
     if not chosen:
         return scaling
-    return replace(scaling, reference=aligned[chosen].groupby(CONDITION).median())
+    return replace(scaling, reference=aligned[chosen].groupby(level=CONDITION).median())
 
 
 def _polished(logs: pd.DataFrame) -> pd.DataFrame:
-    condition, replicate = logs.groupby(CONDITION).ngroup().to_numpy(), logs.index.codes[-1]
+    condition, replicate = logs.groupby(level=CONDITION).ngroup().to_numpy(), logs.index.codes[-1]
     aligned = bare = logs.reset_index(drop=True)  # grouping by numbers is the quicker
     for _ in range(2):
         residuals = bare - aligned.groupby(condition).transform("median")
@@ -188,4 +198,4 @@ def _polished(logs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _scatter(values: pd.DataFrame) -> pd.Series:
-    return values.groupby(CONDITION).var().mean()
+    return values.groupby(level=CONDITION).var().mean()

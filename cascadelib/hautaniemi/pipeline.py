@@ -24,6 +24,7 @@ from cascadelib.hautaniemi.simulation import Population, joint_class
 from cascadelib.hautaniemi.tree import Tree
 
 DEFAULT_ROWS = 2000
+DEFAULT_VALUES = 5_000_000  # so thousands of signals get fewer rows
 MAX_SIMULATED = 30_000_000  # values in one simulated set
 MAX_LEVELS = 16
 SURROGATE_ROWS = 2000
@@ -89,10 +90,12 @@ def condition_estimates(
     design = experiment.design
     median, sd, n = point_estimates(scaled[design.signals + design.responses], bootstrap=bootstrap)
     for name in _given_classes(experiment):
-        votes = scaled[name].groupby(CONDITION).value_counts().unstack()
+        votes = scaled[name].groupby(level=CONDITION).value_counts().unstack()
         median[name], sd[name] = votes.idxmax(axis=1) if len(votes) else np.nan, 0.0
     if design.response_sd:
-        summary = scaled[[design.response_sd, design.response_count]].groupby(CONDITION).median()
+        summary = (
+            scaled[[design.response_sd, design.response_count]].groupby(level=CONDITION).median()
+        )
         sd[design.responses[0]], n[design.responses[0]] = summary.to_numpy().T
     known = median.notna()
     usable = known[design.responses].all(axis=1) & known[design.signals].any(axis=1)
@@ -141,7 +144,8 @@ def _curves(
 ) -> pd.DataFrame:
     n_curves = len(medians.index.unique("group")) if axis else len(medians)
     least = 4 * len(medians) // n_curves if axis else 1
-    n_points = (axis and settings.n_points) or max(DEFAULT_ROWS // n_curves, least)
+    n_rows = min(DEFAULT_ROWS, DEFAULT_VALUES // medians.shape[1])
+    n_points = (axis and settings.n_points) or max(n_rows // n_curves, least)
     if n_curves * n_points * medians.shape[1] > MAX_SIMULATED:
         raise InputError(
             f"{n_curves:,} groups of {n_points:,} points and {medians.shape[1]:,} variables are "
@@ -179,7 +183,7 @@ def _population(
     else:
         signals, responses = np.hsplit(curves.filled(medians.to_numpy(), medians), [n_signals])
         classes = joint_class(responses.T, cuts, shape)
-        sd = adaptive_sd(estimates, signals, classes, along_dose=axis is not None)
+        sd = adaptive_sd(estimates, signals, classes)
         ordered = all(own.ordered for own in experiment.classes.values())
         candidates = shortlist(
             signals, responses if ordered else classes[:, None] == np.unique(classes)

@@ -68,7 +68,7 @@ def fit_polynomial(doses: np.ndarray, values: np.ndarray, space: str = "linear")
 def fit_all(medians: pd.DataFrame, spaces: dict[str, str]) -> dict[tuple[str, str], Polynomial]:
     """A polynomial for each (variable, group) that was measured; ``spaces`` is per variable."""
     models = {}
-    for group, block in medians.groupby("group"):
+    for group, block in medians.groupby(level="group"):
         doses = block.index.get_level_values("dose").to_numpy()
         for name, values in zip(block.columns, block.to_numpy().T, strict=True):
             if (known := np.isfinite(values)).any():

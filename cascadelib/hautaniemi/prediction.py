@@ -14,12 +14,11 @@ from cascadelib.hautaniemi.model import Model
 def predict(model: Model, table: pd.DataFrame) -> pd.DataFrame:
     """For each row: ``predicted``, its ``rule``, and whether a signal is ``outside_range``."""
     table, signals = experiment.checked(table), model.design.signals
-    aligned = [name for name in model.used if name in model.scaling.reference]
     control = [model.design.loading_control] if model.scaling.loaded else []
     values = _values(table, needed=[*model.used, *filter(None, control)], model=model)
-    if aligned:
+    if model.scaling.reference.columns.isin(signals).any():
         values.index = _lanes(table, model)
-        scaled = _on_known_blots(values, model, aligned)
+        scaled = _on_known_blots(values, model)
     else:
         scaled = replace(model.scaling, reference=pd.DataFrame(), basal_floor=None).apply(values)
     leaves, known = model.leaves(scaled), scaled[signals].notna().any(axis=1).to_numpy()
@@ -45,14 +44,17 @@ def _lanes(table: pd.DataFrame, model: Model) -> pd.MultiIndex:
     return experiment.row_labels(pd.DataFrame(labels, table.index), model.design)
 
 
-def _on_known_blots(values: pd.DataFrame, model: Model, aligned: list[str]) -> pd.DataFrame:
+def _on_known_blots(values: pd.DataFrame, model: Model) -> pd.DataFrame:
+    """A signal that a blot lacks in every known lane counts as missing on that blot."""
     scaling = model.scaling
-    offsets = scaling.offsets(scaling.logs(values))
-    measured = values[aligned].groupby("replicate").count() > 0
-    if (adrift := (offsets[aligned].isna() & measured).any(axis=1)).any():
+    adrift = scaling.offsets(scaling.logs(values)).isna()
+    if (unknown := adrift.all(axis=1)).any():
         known = [f"{group} at {dose:g}" for group, dose in scaling.reference.index]
         raise InputError(
-            f"Replicate {listed(adrift.index[adrift])} cannot be put on the training scale. "
+            f"Replicate {listed(unknown.index[unknown])} cannot be put on the training scale. "
             f"Include a lane of one of these conditions on it: {listed(known, 4)}."
         )
-    return scaling.apply(values)
+    rows = values.index.get_level_values("replicate")
+    return scaling.apply(values).mask(
+        adrift.reindex(rows, columns=values.columns, fill_value=False).to_numpy()
+    )

@@ -63,8 +63,8 @@ def outliers(lanes: np.ndarray, alpha: float = 0.05) -> Iterator[tuple[int, str,
 def control(within_band: pd.DataFrame, alpha: float = 0.05) -> pd.DataFrame:
     """A row per removal, from values normalised by ``normalisation.within_band``."""
     removals = []
-    lanes = within_band.groupby(["group", "replicate", "dose"]).mean()
-    for group, block in lanes.groupby("group"):
+    lanes = within_band.groupby(level=["group", "replicate", "dose"]).mean()
+    for group, block in lanes.groupby(level="group"):
         row, replicates = pd.factorize(block.index.get_level_values("replicate"))
         column, doses = pd.factorize(block.index.get_level_values("dose"))
         cube = np.full((block.shape[1], len(replicates), len(doses)), np.nan)
@@ -77,7 +77,7 @@ def control(within_band: pd.DataFrame, alpha: float = 0.05) -> pd.DataFrame:
 
 def without(values: pd.DataFrame, removals: pd.DataFrame) -> pd.DataFrame:
     """``values`` with each removed replicate missing, for that signal and group only."""
-    rows = values.groupby(["group", "replicate"]).indices
+    rows = values.groupby(level=["group", "replicate"]).indices
     cleaned = values.to_numpy(copy=True)
     for signal, group, replicate in removals[["signal", "group", "replicate"]].to_numpy():
         cleaned[rows[group, replicate], values.columns.get_loc(signal)] = np.nan
@@ -88,8 +88,8 @@ def replicate_counts(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
     """The paper's Table 1: how many replicates each signal has in each group."""
 
     def count(values: pd.DataFrame) -> pd.Series:
-        present = values.notna().groupby(["group", "replicate"]).any()
-        return present.groupby("group").sum().rename_axis(columns="signal").unstack()
+        present = values.notna().groupby(level=["group", "replicate"]).any()
+        return present.groupby(level="group").sum().rename_axis(columns="signal").unstack()
 
     return pd.DataFrame({"before": count(before), "after": count(after)})
 

@@ -10,6 +10,7 @@ from cascadelib.hautaniemi.polynomials import SPACES
 
 _CHOICES = {
     "logged": (None, True, False),
+    "response_is_band": (None, True, False),
     "normalise": ("auto", "first_lane", None),
     "curves": ("interpolated", "polynomial"),
     "grid": ("auto", "linear", "log"),
@@ -39,6 +40,7 @@ class Settings:
     signals: str | Sequence[str] | None = None
     _: KW_ONLY
     loading_control: str | None = None
+    response_is_band: bool | None = None  # divide it by that control too? None judges by the data
     response_sd: str | None = None  # with response_count: the response column holds means
     response_count: str | None = None
     classes: int | Sequence[str] = 3  # how many, or their names from low to high

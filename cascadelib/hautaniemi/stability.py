@@ -47,21 +47,22 @@ def rule_stability(
 
 
 def resample(experiment: Experiment, rng: np.random.Generator) -> Experiment:
-    """Draw with replacement: a group's whole replicates, or conditions if it has no replicates."""
+    """Draw with replacement: whole replicates, or conditions if there are no replicates."""
     values = experiment.values
     replicated = values.index.droplevel("replicate").has_duplicates
     if not replicated:
         return experiment.having(
             values.iloc[np.unique(rng.integers(len(values), size=len(values)))]
         )
-    units = values.groupby(["group", "replicate"]).indices
     labels, parts = values.index.to_frame(index=False), []
-    for group, own in labels.groupby("group")["replicate"].unique().items():
-        drawn = pd.Series(rng.choice(sorted(own), len(own)))
-        # A replicate that is drawn twice counts as two.
+    blots = labels.groupby("replicate")
+    # Where groups have replicates of their own, each group keeps as many as it had.
+    first_group = blots["group"].min()
+    for names in first_group.groupby(first_group).groups.values():
+        drawn = pd.Series(rng.choice(names, len(names)))
         for name, nth in zip(drawn, drawn.groupby(drawn).cumcount(), strict=True):
-            parts.append(labels.iloc[units[group, name]].assign(replicate=f"{name} #{nth}"))
-    rows = pd.concat(parts)
+            parts.append(blots.get_group(name).assign(replicate=f"{name} #{nth}"))
+    rows = pd.concat(parts).sort_index(kind="stable")
     index = pd.MultiIndex.from_frame(rows[[*CONDITION, "replicate"]])
     return experiment.having(values.iloc[rows.index].set_axis(index))
 
@@ -72,7 +73,7 @@ def _refit(experiment: Experiment, settings: Settings, rng: np.random.Generator)
 
 
 def _leaves(model: Model, experiment: Experiment) -> np.ndarray:
-    return model.leaves(model.scaling.apply(experiment.values).groupby(CONDITION).median())
+    return model.leaves(model.scaling.apply(experiment.values).groupby(level=CONDITION).median())
 
 
 def _shapes(tree: Tree) -> list[tuple]:

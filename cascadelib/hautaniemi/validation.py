@@ -75,7 +75,7 @@ def folds(experiment: Experiment, by: str) -> list[np.ndarray]:
         raise InputError("No dose column was named. Name one, or validate by 'condition'.")
     level = CONDITION if by == "condition" else by
     usable = pipeline.condition_estimates(experiment.values, experiment).median
-    units = usable.groupby(level).size().index
+    units = usable.groupby(level=level).size().index
     if len(units) < 2:
         raise InputError(f"There is only one {by} to hold out. Validate by 'condition'.")
     rows = experiment.values.index.droplevel("replicate")

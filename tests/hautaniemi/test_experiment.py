@@ -43,6 +43,13 @@ def test_unnamed_treatments_are_never_pooled(screen, named):
     assert study.validate().accuracy["tree"] > 0.8
 
 
+def test_columns_may_be_numbered_or_named_like_the_index(screen):
+    table = screen.rename(columns={"ERK": "dose", "dose": 0, "mitosis": "group"})
+    study = SignalResponse("group", 0, "drug", signals=["dose"], qc_alpha=0.05, n_trees=2)
+    assert study.fit(table).validate().accuracy["tree"] > 0.9
+    assert study.stability(2).same_class.min() > 0.8
+
+
 def test_with_no_design_each_row_is_a_condition():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 30))).add_prefix("s")
     table["fate"] = np.where((table.s3 > -0.5) & (table.s17 > 0.3), "dies", "lives")

@@ -31,6 +31,12 @@ def test_a_blot_with_no_known_lane_is_refused(study, blots):
         study.predict(blots.drop(columns="blot"))
 
 
+def test_a_signal_with_no_first_lane_is_left_to_its_surrogate(paper_study, blots):
+    new = blots.query("blot == 1")
+    gap = paper_study.predict(new.assign(ERK=new.ERK.mask(new.index == 0)))
+    assert gap.predicted.equals(paper_study.predict(new).predicted)
+
+
 def test_predictions_follow_the_printed_rules(screen, study_of):
     study = study_of().fit(screen)
     new = synthetic.drug_screen(seed=1)[study.model_.used]

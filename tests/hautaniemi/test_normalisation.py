@@ -42,6 +42,8 @@ def test_a_loading_control_undoes_uneven_loading(screen, study_of, response_on_b
     study = study_of(loading_control="Actin").fit(loaded)
     for name in ("ERK", "mitosis"):
         assert list(study.steps_.scaled[name]) == pytest.approx(list(np.log2(screen[name])))
+    told = study_of(loading_control="actin", response_is_band=not response_on_blot).fit(loaded)
+    assert ("mitosis" in told.model_.scaling.loaded) != response_on_blot
     with pytest.raises(InputError, match="loading control 'actin' is zero"):
         study.fit(loaded.assign(actin=load * (screen.index > 0)))
 

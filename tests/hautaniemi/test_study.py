@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cascadelib import InputError, SignalResponse
-from cascadelib.hautaniemi import synthetic
+from cascadelib.hautaniemi import stability, synthetic
 from cascadelib.hautaniemi.classes import Classes, joint_cost, joint_names
 
 
@@ -43,6 +43,13 @@ def test_a_true_rule_is_stable_and_one_from_noise_is_not(screen, study_of):
     spurious = study_of(signals=["JNK", "p38"]).fit(screen).stability(8)
     assert true.recurs.min() > 0.8 and true.same_class.min() > 0.8
     assert spurious.recurs.mean() < 0.5
+
+
+def test_resampling_keeps_each_blot_whole(paper_study):
+    values = stability.resample(paper_study.experiment_, np.random.default_rng(0)).values
+    sizes = values.groupby("replicate").size()
+    assert list(sizes) == [8] * 8
+    assert any(name.endswith("#1") for name in sizes.index)
 
 
 def test_what_if_matches_predictions_for_scaled_noisy_rows(screen, study_of):
