@@ -11,14 +11,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.rivals import RIVALS, Rival
 from cascadelib import BooleanLinear, CombinationModel, datasets, read_midas
 from cascadelib.combination.replay import compare, hide_combinations, replay
 from cascadelib.combination.simulation import simulate_cascade
-from cascadelib.conditions import CONDITION_COLUMNS
+from cascadelib.conditions import CONDITION_COLUMNS, split
 from cascadelib.eduati.noise import DREAM4_NOISE as NOISE
+from cascadelib.eduati.scoring import Challenge
 
 Split = tuple[pd.DataFrame, pd.DataFrame]
 Method = Callable[[pd.DataFrame, pd.DataFrame], pd.DataFrame]
@@ -56,12 +58,14 @@ METHODS: dict[str, Method] = {
     OURS: partial(run_model, CombinationModel(NOISE)),
     f"{OURS}, noise estimated": partial(run_model, CombinationModel()),
 }
+CONTESTANTS: dict[str, BooleanLinear | CombinationModel] = {
+    PAPER: BooleanLinear(noise=NOISE, mediate_targets=False),
+    OURS: CombinationModel(NOISE),
+}
 
 
 def accuracy(splits: list[Split]) -> pd.Series:
-    tables = {
-        name: pd.concat(method(*split) for split in splits) for name, method in METHODS.items()
-    }
+    tables = {name: pd.concat(method(*pair) for pair in splits) for name, method in METHODS.items()}
     result = {name: table["squared_ne"].mean() for name, table in tables.items()}
     result[f"{OURS} ÷ the paper's"] = result[OURS] / result[PAPER]
     for name, table in tables.items():
@@ -72,33 +76,63 @@ def accuracy(splits: list[Split]) -> pd.Series:
 
 
 def next_experiments(splits: list[Split]) -> pd.Series:
-    runs = pd.concat(replay(*split, NOISE, draws=max(10, 50 // len(splits))) for split in splits)
+    runs = pd.concat(replay(*pair, NOISE, draws=max(10, 50 // len(splits))) for pair in splits)
     means = runs.groupby("choice", sort=False).mean().stack()
     return means.set_axis([f"Five {choice}: {what}" for choice, what in means.index])
 
 
-def speed(split: Split) -> pd.Series:
+def speed(pair: Split) -> pd.Series:
     seconds = {
-        name: min(timeit.repeat(partial(METHODS[name], *split), number=1, repeat=3))
+        name: min(timeit.repeat(partial(METHODS[name], *pair), number=1, repeat=3))
         for name in [PAPER, "Gaussian process on logs", OURS]
     }
     return pd.Series(seconds) / seconds[OURS]
 
 
+def rehearsal() -> Challenge:
+    """DREAM4's task, set on the eight readouts of the same two experiments that it did not use."""
+    real, keys = datasets.dream4(), [*CONDITION_COLUMNS, "readout"]
+    first, later = datasets.hepg2(), datasets.hepg2_followup()
+    later = later[~later["readout"].isin(real.train["readout"])]
+    first = first[first["readout"].isin(later["readout"])]
+    given = real.train[CONDITION_COLUMNS].drop_duplicates()
+    paired = later["inhibitors"].map(split).map(len) > 1
+    train = pd.concat([first, later[paired]]).merge(given)
+    levels = {"train": first, "test": later}
+    means = pd.DataFrame(
+        {name: rows.groupby(keys)["value"].mean() for name, rows in levels.items()}
+    )
+    shared = real.common[CONDITION_COLUMNS]
+    # The challenge lists each baseline once for every stimulus.
+    shared = shared.drop_duplicates().assign(
+        stimuli=shared["stimuli"].where(shared["time"] > 0, "")
+    )
+    test = means["test"].rename("value").reset_index().merge(real.conditions)
+    return Challenge(train, test, means.reset_index().merge(shared), real.null[:0])
+
+
+def across_experiments() -> pd.DataFrame:
+    """With no null densities to score by, a geometric mean weighs the readouts alike."""
+    challenge, rows = rehearsal(), {}
+    for name, model in CONTESTANTS.items():
+        table = challenge.test.merge(model.fit(challenge.train).predict(challenge.conditions))
+        predicted = challenge.calibrate(table["readout"], table["predicted"])
+        errors = pd.Series(NOISE.normalised_error(predicted, table["value"]))
+        typical = np.exp(np.log((errors**2).groupby(table["readout"]).mean()).mean())
+        rows[name] = errors.mean(), typical
+    return pd.DataFrame(rows, ["Mean NE", "Geometric mean of the readouts' NE²"]).T
+
+
 def dream4() -> pd.DataFrame:
     challenge = datasets.dream4()
-    models: dict[str, BooleanLinear | CombinationModel] = {
-        PAPER: BooleanLinear(noise=NOISE, mediate_targets=False),
-        OURS: CombinationModel(NOISE),
-    }
     scores = (
         challenge.score(model.fit(challenge.train).predict(challenge.conditions))
-        for model in models.values()
+        for model in CONTESTANTS.values()
     )
     rows = [
         (score.prediction_score, score.mean_ne, score.errors["ne"].median()) for score in scores
     ]
-    return pd.DataFrame(rows, list(models), ["Prediction Score", "Mean NE", "Median NE"])
+    return pd.DataFrame(rows, list(CONTESTANTS), ["Prediction Score", "Mean NE", "Median NE"])
 
 
 def show(title: str, table: pd.DataFrame) -> None:
@@ -115,6 +149,7 @@ def main() -> None:
         show(title, pd.DataFrame({name: measure(splits) for name, splits in groups.items()}))
     times = {name: speed(splits[0]) for name, splits in groups.items()}
     show(f"Time to fit and predict, relative to {OURS}", pd.DataFrame(times))
+    show("DREAM4's task on other readouts", across_experiments())
     show("DREAM4 test set", dream4())
 
 

@@ -38,29 +38,32 @@ class Prior(NamedTuple):
 PRIORS = {
     "floor": Prior(-0.2, 1.4),
     "basal": Prior(-0.7, 1.0),
-    "response": Prior(-2.5, 2.0),
+    "response": Prior(-2.7, 2.5),
     "overlap": Prior(-0.35, 0.4, False, False),
     "suppression": Prior(0, 0.1, True, False),
-    "inhibitor": Prior(0, 1.5),
-    "inhibitor when stimulated": Prior(0, 0.3),
+    "inhibitor": Prior(0, 1.8),
+    "inhibitor when stimulated": Prior(0, 0.2),
     "inhibitor on one route": Prior(0, 0.4),
-    "inhibitor pair": Prior(0, 0.18, False, False),
-    "inhibitor pair at rest": Prior(0, 0.25, False, False),
-    "inhibitor pair when stimulated": Prior(-0.1, 0.1, False, False),
+    "several stimuli": Prior(0.15, 0.08, False, False),
+    "further inhibitor": Prior(-0.2, 0.08, False, False),
+    "inhibitor pair": Prior(0, 0.15, False, False),
+    "inhibitor pair above the floor": Prior(0, 0.17, False, False),
     "stimulus pair": Prior(0, 0.08),
-    "drift": Prior(0, 0.12),
-    "condition": Prior(0, 0.11, False, False),
-    "mixture": Prior(0, 0.15, False, False),
-    "mixture when stimulated": Prior(0, 0.25, False, False),
-    "lone baseline": Prior(0, 0.25),
-    "batch": Prior(0, 0.2),
+    "drift": Prior(0, 0.05),
+    "condition": Prior(0, 0.13, False, False),
+    "mixture": Prior(0, 0.21),
+    "mixture when stimulated": Prior(0, 0.2),
+    "lone baseline": Prior(0, 0.17),
+    "batch": Prior(0, 0.09),
 }
+INHIBITION = "inhibitor", "inhibitor when stimulated", "inhibitor on one route"
+DEPARTURES = "condition", "mixture", "mixture when stimulated", "lone baseline"
 Term = tuple  # a kind of PRIORS, then whatever it belongs to
 
 
 class Design:
     """Which terms make up each factor of each row. Rarely used terms come first, so that
-    eliminating them in order keeps the normal equations sparse."""
+    eliminating them in order keeps the normal equations sparse. ``own`` marks those used once."""
 
     def __init__(self, rows: Sequence[Row], followed: set[tuple[str, ...]]) -> None:
         """``followed`` holds the sets of inhibitors that were measured after their baseline."""
@@ -74,16 +77,20 @@ class Design:
                 for place, term in _terms(row, row.inhibitors in followed)
             ]
         ).T
-        order = np.argsort(np.bincount(term), kind="stable")
+        uses = np.bincount(term)
+        order = np.argsort(uses, kind="stable")
         names = list(number)
-        self.terms = [names[index] for index in order]
+        self.rows, self.followed = list(rows), followed
+        self.terms, self.own = [names[index] for index in order], uses[order] == 1
+        self.column = {term: column for column, term in enumerate(self.terms)}
+        self.kinds = np.array([term[0] for term in self.terms])
         self._term, self._place = np.argsort(order)[term], self._first[self._row] + place
-        self._sum_terms = _indicator(self._place, self._term, (widths.sum(), len(order)))
+        self._sum_terms = indicator(self._place, self._term, (widths.sum(), len(order)))
         owner = np.repeat(np.arange(len(rows)), widths)
         self._routes = np.flatnonzero(np.arange(len(owner)) - self._first[owner] >= len(FACTORS))
         self._owner = owner[self._routes]
         routes = np.arange(len(self._routes))
-        self._sum_routes = _indicator(self._owner, routes, (len(rows), len(routes)))
+        self._sum_routes = indicator(self._owner, routes, (len(rows), len(routes)))
 
     def evaluate(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Log activity by row and readout, and its slope along the logarithm of every factor."""
@@ -100,6 +107,14 @@ class Design:
             slopes[self._first + factor] = slope
         slopes[self._routes] = evoked[self._owner] * shares
         return whole + np.log(total), slopes
+
+    def inhibition(self, values: np.ndarray) -> np.ndarray:
+        """How hard each row's inhibitors act on its routes: the root sum of their squared terms."""
+        logs = self._sum_terms @ values
+        squares = self._sum_terms @ (values**2 * np.isin(self.kinds, INHIBITION)[:, None])
+        shares = self._combine(logs[self._routes], np.exp(logs[self._first + OVERLAP]))[1]
+        on_all = squares[self._first + ACTIVE] + squares[self._first + STIMULATED]
+        return np.sqrt(on_all + self._sum_routes @ (shares * squares[self._routes]))
 
     def jacobian(self, slopes: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
         """Derivatives of ``weights`` × log activity by the terms: a block for each readout."""
@@ -130,15 +145,23 @@ def _terms(row: Row, followed: bool) -> Iterator[tuple[int, Term]]:
         yield ACTIVE, ("suppression", stimulus)
         for inhibitor in row.inhibitors:
             yield route, ("inhibitor on one route", stimulus, inhibitor)
-    for pair in combinations(row.stimuli, 2):
-        yield WHOLE, ("stimulus pair", *pair)
     for inhibitor in row.inhibitors:
         yield ACTIVE, ("inhibitor", inhibitor)
         yield STIMULATED, ("inhibitor when stimulated", inhibitor)
+    yield from _interactions(row)
+
+
+def _interactions(row: Row) -> Iterator[tuple[int, Term]]:
+    """Treatments tend to do a little more together than apart, and each pair has its quirks."""
+    if len(row.stimuli) > 1:
+        yield STIMULATED, ("several stimuli",)
+    for _ in row.inhibitors[1:]:
+        yield STIMULATED, ("further inhibitor",)
+    for pair in combinations(row.stimuli, 2):
+        yield WHOLE, ("stimulus pair", *pair)
     for pair in combinations(row.inhibitors, 2):
         yield WHOLE, ("inhibitor pair", *pair)
-        yield BASAL, ("inhibitor pair at rest", *pair)
-        yield STIMULATED, ("inhibitor pair when stimulated", *pair)
+        yield ACTIVE, ("inhibitor pair above the floor", *pair)
 
 
 def _departures(row: Row, followed: bool) -> Iterator[tuple[int, Term]]:
@@ -156,5 +179,5 @@ def _departures(row: Row, followed: bool) -> Iterator[tuple[int, Term]]:
         yield WHOLE, ("condition", row)
 
 
-def _indicator(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+def indicator(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)

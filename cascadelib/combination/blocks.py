@@ -1,4 +1,4 @@
-"""Cutting an experiment into the pieces that are fitted apart: one time, and a few readouts."""
+"""Cutting an experiment into the pieces that are solved apart: one time, and a few readouts."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cascadelib.combination.activity import Row
+from cascadelib.combination.activity import Design, Row
 from cascadelib.combination.assay import Assay, find_ceiling
-from cascadelib.combination.posterior import Measurements, Posterior
+from cascadelib.combination.posterior import Measurements, Posterior, fit_together
 from cascadelib.eduati.experiment import Condition, Experiment, ratio
 from cascadelib.eduati.noise import NoiseModel
 from cascadelib.errors import InputError
 
 MAX_TIMES, MAX_CONDITIONS, MAX_TREATMENTS, MAX_MIXED_PAIRS = 500, 10_000, 20, 600
-BLOCK_LEVELS = 4_000  # larger blocks take more memory and save no time
-BATCH = 64  # rows asked about at once: their cost is quadratic
+BLOCK_LEVELS, MAX_WIDTH = 16_000, 64  # larger blocks take more memory and save no time
 
 
 class Block(NamedTuple):
@@ -31,14 +30,17 @@ def fit_blocks(experiment: Experiment, noise: NoiseModel) -> Iterator[Block]:
     factors, baselines = noise.factor(experiment.readouts), _baselines(experiment)
     for time in np.flatnonzero(~experiment.is_start).tolist():
         later = _later(experiment, time)
-        rows = baselines.rows + later.rows
+        design = Design(baselines.rows + later.rows, {row.inhibitors for row in later.rows})
         arrays = [np.vstack(pair) for pair in zip(baselines[1:], later[1:], strict=True)]
         measured = np.flatnonzero(later.counts.any(axis=0))
-        width = max(1, BLOCK_LEVELS // max(len(rows), BATCH))
+        width = np.clip(BLOCK_LEVELS // len(design.rows), 1, MAX_WIDTH)
+        blocks = []
         for readouts in np.split(measured, range(width, len(measured), width)):
-            data = Measurements(rows, *(array[:, readouts] for array in arrays))
+            data = Measurements(design.rows, *(array[:, readouts] for array in arrays))
             assay = Assay(data.mean, noise, factors[readouts], bounds)
-            yield Block(experiment.times[time], readouts, Posterior(data, assay))
+            blocks.append(Block(experiment.times[time], readouts, Posterior(design, data, assay)))
+        fit_together([block.posterior for block in blocks])
+        yield from blocks
 
 
 def check_mixture(condition: Condition) -> None:

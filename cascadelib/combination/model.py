@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.combination.activity import Row
-from cascadelib.combination.blocks import BATCH, check_mixture, fit_blocks
+from cascadelib.combination.blocks import check_mixture, fit_blocks
 from cascadelib.combination.forecast import contrast, forecast
 from cascadelib.combination.selection import choose
 from cascadelib.conditions import CONDITION_COLUMNS
@@ -16,6 +16,8 @@ from cascadelib.eduati.experiment import Condition, Experiment, require_room
 from cascadelib.eduati.noise import NoiseModel
 from cascadelib.eduati.noise_estimation import estimate_noise
 from cascadelib.errors import InputError
+
+BATCH = 1_024  # rows asked about at once, to bound the memory
 
 
 class CombinationModel:
@@ -90,12 +92,9 @@ class CombinationModel:
         return table
 
     def _parse(self, conditions: pd.DataFrame) -> list[tuple[Condition, float]]:
-        asked, times = self._experiment.parse(conditions), self._experiment.times
-        for condition, time in dict.fromkeys(asked):
+        asked = self._experiment.parse(conditions)
+        for condition, _ in dict.fromkeys(asked):
             check_mixture(condition)
-            if time not in times:
-                measured = ", ".join(f"{time:g}" for time in times)
-                raise InputError(f"Time {time:g} was not measured. Choose from: {measured}.")
         return asked
 
     def _is_new(self, condition: Condition, time: float) -> bool:

@@ -13,14 +13,15 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import SuperLU, splu
 
-from cascadelib.combination.activity import PRIORS, Design, Row, Term
+from cascadelib.combination.activity import DEPARTURES, Design, Row, indicator
 from cascadelib.combination.assay import Assay
+from cascadelib.combination.curvature import Belief, Curvature, for_each_readout
+from cascadelib.combination.priors import PLATE, Priors
 
-STEPS = 15  # fixed, so that no tolerance makes results differ between machines
-TAIL = 3  # ν
-TRUST = 8  # the priors' and the noise model's scale counts as this many rows of data
+ROUNDS, STEPS = 3, 5  # fixed, so that no tolerance makes results differ between machines
+TRUST = 3  # the priors' and the noise model's scale counts as this many degrees of freedom
+FREEDOM = 0.65  # what a row counts as, once the shared terms have been fitted to it
 
 
 class Measurements(NamedTuple):
@@ -32,115 +33,104 @@ class Measurements(NamedTuple):
     squares: np.ndarray
 
 
-class Belief(NamedTuple):
-    """Levels by row and readout, with what it takes to find their covariance."""
-
-    level: np.ndarray
-    gradient: sparse.csr_array
-    curvature: SuperLU
-
-    def covariance(self, weights: np.ndarray) -> np.ndarray:
-        """Between each row and each weighted sum of rows, as (readout, row, sum)."""
-        readouts = self.level.shape[1]
-        directions = self.gradient.T @ np.tile(weights, (readouts, 1))
-        return (self.gradient @ self.curvature.solve(directions)).reshape(readouts, *weights.shape)
-
-    def sd(self, weights: np.ndarray) -> np.ndarray:
-        """Of each weighted sum of rows, as (sum, readout)."""
-        return np.sqrt(np.abs((self.covariance(weights) * weights).sum(axis=1))).T
-
-
 class Posterior:
-    """Fits on construction. Readouts are independent, and are solved side by side for speed.
+    """The terms of readouts that are solved side by side, for speed. `fit_together` fits them.
 
     ``scale`` says how much more, in variance, each readout strays than the priors expected.
     ``noise_scale`` also heeds the scatter of replicates.
     """
 
-    def __init__(self, data: Measurements, assay: Assay) -> None:
-        self.data, self.assay = data, assay
-        self._followed = {row.inhibitors for row in data.rows if not row.start}
+    def __init__(self, design: Design, data: Measurements, assay: Assay) -> None:
+        self.design, self.data, self.assay = design, data, assay
         self._anchors = _anchors(data, assay)
-        design = Design(data.rows, self._followed)
-        values, misfit = self._minimise(design)
-        self._fitted = dict(zip(design.terms, values, strict=True))
-        self.scale = (TRUST + misfit) / (TRUST + (data.counts > 0).sum(axis=0))
-        scatter = np.nansum(data.squares / assay.sd(data.mean) ** 2, axis=0)
-        self.noise_scale = (TRUST + misfit + scatter) / (TRUST + data.counts.sum(axis=0))
+        self.priors = Priors(design, self._anchors)
+        self.values = self.priors.mean.copy()
+
+    def descend(self) -> None:
+        """Step toward the minimum. A readout whose step fails tries a shorter one."""
+        state, stride = self._assess(self.values), np.ones(self.values.shape[1])
+        for _ in range(STEPS):
+            step = self._step(*state[1:])
+            trial = self.values + step * stride / np.maximum(1, np.abs(step).max(axis=0))
+            outcome = self._assess(trial)
+            better = outcome[0] < state[0] + 1e-8  # or rounding would decide, near the minimum
+            self.values = np.where(better, trial, self.values)
+            state = [np.where(better, new, old) for new, old in zip(outcome, state, strict=True)]
+            stride = np.where(better, np.minimum(1, 1.5 * stride), stride / 3)
+
+    def settle(self) -> None:
+        """Take the present terms as final, and find how sure they are."""
+        data, design = self.data, self.design
+        _, residuals, slopes, weights, precision = self._assess(self.values)
+        self._curvature = Curvature(design.jacobian(slopes, weights), precision, design.own)
+        departures = (precision * (self.values - self.priors.mean) ** 2)[
+            np.isin(design.kinds, DEPARTURES)
+        ]
+        strays = TRUST + (residuals**2).sum(axis=0) + departures.sum(axis=0)
+        freedom = TRUST + FREEDOM * (data.counts > 0).sum(axis=0)
+        scatter = np.nansum(data.squares / self.assay.sd(data.mean) ** 2, axis=0)
+        repeats = np.maximum(data.counts - 1, 0).sum(axis=0)
+        self.scale, self.noise_scale = strays / freedom, (strays + scatter) / (freedom + repeats)
 
     def at(self, rows: Sequence[Row]) -> Belief:
         """The belief about any rows. Terms that the data never met keep their priors."""
-        design, known = Design([*self.data.rows, *rows], self._followed), len(self.data.rows)
-        priors = _Priors(design.terms, self._anchors)
-        values = np.array(list(map(self._fitted.get, design.terms, priors.mean)))
+        design = Design(rows, self.design.followed)
+        priors = Priors(design, self._anchors)
+        columns = np.array([self.design.column.get(term, -1) for term in design.terms])
+        met = columns >= 0
+        values = np.where(met[:, None], self.values[columns], priors.mean)
+        priors.doubt_mixtures(values)
         log_activity, slopes = design.evaluate(values)
         level, slope = self.assay.read(log_activity)
-        weights = np.zeros_like(level)
-        weights[:known] = np.sqrt(self.data.counts) * (slope / self.assay.sd(level))[:known]
-        curvature = _factorise(design.jacobian(slopes, weights), priors.weigh(values)[1])
-        wanted = np.arange(level.size).reshape(level.shape[::-1])[:, known:].ravel()
-        gradient = design.jacobian(slopes, slope * np.sqrt(self.scale))[wanted]
-        return Belief(level[known:], gradient, curvature)
+        to_known = indicator(np.flatnonzero(met), columns[met], (len(met), len(self.values)))
+        known = design.jacobian(slopes, slope * np.sqrt(self.scale))
+        known = known @ for_each_readout(to_known, level.shape[1])
+        unmet = sparse.diags_array((priors.unmet_sd(self.scale).T * ~met).ravel())
+        new = design.jacobian(slopes, slope) @ unmet
+        return self._curvature.belief(level, known, new)
 
-    def _minimise(self, design: Design) -> tuple[np.ndarray, np.ndarray]:
-        priors = _Priors(design.terms, self._anchors)
-        values, stride = priors.mean, np.ones(priors.mean.shape[1])
-        state = self._assess(design, priors, values)
-        for _ in range(STEPS):
-            misfit, residuals, slopes, weights, precision = state
-            jacobian = design.jacobian(slopes, weights)
-            pull = jacobian.T @ residuals.T.ravel() - (precision * (values - priors.mean)).T.ravel()
-            step = _factorise(jacobian, precision).solve(pull).reshape(values.shape[::-1]).T
-            trial = values + step * stride / np.maximum(1, np.abs(step).max(axis=0))
-            outcome = self._assess(design, priors, trial)
-            better = outcome[0] < misfit + 1e-8  # or rounding would decide, near the minimum
-            values = np.where(better, trial, values)
-            state = [np.where(better, new, old) for new, old in zip(outcome, state, strict=True)]
-            stride = np.where(better, np.minimum(1, 1.5 * stride), stride / 3)
-        return values, state[0]
-
-    def _assess(self, design: Design, priors: "_Priors", values: np.ndarray) -> list[np.ndarray]:
+    def _assess(self, values: np.ndarray) -> list[np.ndarray]:
         """The objective at ``values``, and the makings of a step from there."""
         assay, root = self.assay, np.sqrt(self.data.counts)
-        log_activity, slopes = design.evaluate(values)
+        log_activity, slopes = self.design.evaluate(values)
         level, slope = assay.read(log_activity)
         residuals = root * np.nan_to_num(
             assay.standardise(self.data.mean) - assay.standardise(level)
         )
-        cost, precision = priors.weigh(values)
+        cost, precision = self.priors.weigh(values)
         misfit = (residuals**2).sum(axis=0) + cost
-        return [misfit, residuals, slopes, root * slope / assay.sd(level), precision]
+        return [misfit, residuals, slopes, root * slope / assay.working_sd(level), precision]
+
+    def _step(
+        self, residuals: np.ndarray, slopes: np.ndarray, weights: np.ndarray, precision: np.ndarray
+    ) -> np.ndarray:
+        jacobian = self.design.jacobian(slopes, weights)
+        restraint = precision * (self.values - self.priors.mean)
+        pull = jacobian.T @ residuals.T.ravel() - restraint.T.ravel()
+        step = Curvature(jacobian, precision, self.design.own).solve(pull)
+        return step.reshape(self.values.shape[::-1]).T
 
 
-class _Priors:
-    """The priors of a list of terms, by term and readout."""
-
-    def __init__(self, terms: list[Term], anchors: dict[str, np.ndarray]) -> None:
-        table = np.array([PRIORS[term[0]] for term in terms]).T[:, :, None]
-        offset, self._sd, self._heavy_below, self._heavy_above = table
-        nothing = np.zeros_like(anchors["floor"])
-        self.mean = offset + np.array([anchors.get(term[0], nothing) for term in terms])
-
-    def weigh(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each readout's cost, and the precision of the normal priors that would pull as hard."""
-        squares = ((values - self.mean) / self._sd) ** 2
-        heavy = np.where(values < self.mean, self._heavy_below, self._heavy_above)
-        cost = np.where(heavy, TAIL * np.log1p(squares / TAIL), squares)
-        return cost.sum(axis=0), 1 / (self._sd**2 * (1 + heavy * squares / TAIL))
+def fit_together(posteriors: list[Posterior]) -> None:
+    """Fit all readouts of one design. Between rounds, the priors learn from the fit so far."""
+    plate = np.isin(posteriors[0].design.kinds, PLATE)
+    for posterior in posteriors:
+        posterior.descend()
+    for _ in range(ROUNDS - 1):
+        shifts = np.hstack([posterior.values[plate] for posterior in posteriors])
+        for posterior in posteriors:
+            posterior.priors.share_plate(shifts)
+            posterior.priors.doubt_mixtures(posterior.values)
+            posterior.descend()
+    for posterior in posteriors:
+        posterior.settle()
 
 
 def _anchors(data: Measurements, assay: Assay) -> dict[str, np.ndarray]:
-    """Logs of each readout's lowest level, unstimulated level and largest rise, as activities."""
+    """Logs of each readout's lowest level, unstimulated level and largest rise, over the span."""
     low, high = np.nanmin(data.mean, axis=0), np.nanmax(data.mean, axis=0)
     unstimulated = data.mean[[not row.stimuli for row in data.rows]]
     stand_in = np.where(np.isnan(unstimulated).all(axis=0), low, np.nan)
     rest = np.nanmedian([*unstimulated, stand_in], axis=0)
-    heights = low - assay.zero, rest - assay.zero, high - rest + assay.sd(rest) / 3
+    heights = low - assay.zero, rest - assay.zero, high - rest + assay.working_sd(rest) / 3
     return dict(zip(["floor", "basal", "response"], np.log(heights / assay.span), strict=True))
-
-
-def _factorise(jacobian: sparse.csr_array, precision: np.ndarray) -> SuperLU:
-    priors = sparse.diags_array(np.sqrt(precision.T.ravel()), format="csr")
-    root = sparse.vstack([jacobian, priors], format="csr")
-    # Positive definite and already in a good order, so neither pivoting nor reordering helps.
-    return splu((root.T @ root).tocsr().T, "NATURAL", diag_pivot_thresh=0, relax=1, panel_size=1)

@@ -37,20 +37,24 @@ def replay(
 
     ``before`` and ``after`` are mean squared NE on the conditions that stay hidden. Taking hard
     conditions away lowers both, so only the ``cut`` between them shows what was learnt.
+    ``overall`` is the error after refitting on all test conditions, the revealed ones included.
     """
     model = CombinationModel(noise).fit(train)
     table = compare(model, test, noise)
     conditions = pd.MultiIndex.from_frame(table[CONDITION_COLUMNS])
 
-    def reveal(chosen: Iterable[tuple]) -> tuple[float, float]:
+    def reveal(chosen: Iterable[tuple]) -> tuple[float, ...]:
         shown = conditions.isin(chosen)
         wiser = CombinationModel(noise).fit(pd.concat([train, table.loc[shown, test.columns]]))
-        after = compare(wiser, table.loc[~shown, test.columns], noise)
-        return table.loc[~shown, "squared_ne"].mean(), after["squared_ne"].mean()
+        before, after = (
+            table["squared_ne"],
+            compare(wiser, table[test.columns], noise)["squared_ne"],
+        )
+        return before[~shown].mean(), after[~shown].mean(), after.mean()
 
     suggested = pd.MultiIndex.from_frame(model.suggest(test, n)[CONDITION_COLUMNS])
     pool, rng = conditions.unique(), np.random.default_rng(0)
     random = [pool[rng.permutation(len(pool))[:n]] for _ in range(draws)]
-    result = pd.DataFrame(map(reveal, [suggested, *random]), columns=["before", "after"])
+    result = pd.DataFrame(map(reveal, [suggested, *random]), columns=["before", "after", "overall"])
     result.insert(0, "choice", ["suggested"] + ["random"] * draws)
     return result.assign(cut=result["before"] - result["after"])

@@ -7,13 +7,15 @@ conditioned on it, so the next choice does not ask the same question again.
 """
 
 import numpy as np
+from scipy import sparse
 
 from cascadelib.combination.activity import Row
-from cascadelib.combination.blocks import BATCH, Block
+from cascadelib.combination.blocks import Block
 from cascadelib.eduati.experiment import Condition
 from cascadelib.errors import InputError
 
 MAX_COVARIANCES = 100_000_000
+BATCH = 256  # candidates at once, to bound the memory
 
 
 def choose(
@@ -49,7 +51,7 @@ def _covariance(block: Block, rows: list[Row]) -> np.ndarray:
     covariance = np.empty((len(noise), len(rows), len(rows)))
     for first in range(0, len(rows), BATCH):
         columns = covariance[:, :, first : first + BATCH]
-        columns[:] = belief.covariance(np.eye(len(rows), columns.shape[2], -first))
+        columns[:] = belief.covariance(sparse.eye_array(columns.shape[2], len(rows), k=first))
     covariance /= noise[:, :, None]
     covariance /= noise[:, None, :]
     return covariance

@@ -82,6 +82,23 @@ def test_baselines_from_another_batch_barely_move_predictions(split, model):
     assert ratios.between(0.7, 1.2).all()
 
 
+def test_levels_far_below_the_noise_sd_keep_their_pattern():
+    levels = {("", ""): 100, ("", "K"): 100, ("A", ""): 300, ("A", "K"): 110}
+    levels |= {("B", ""): 100, ("B", "K"): 100, ("C", ""): 20_000}
+    model = CombinationModel(NOISE).fit(tidy(levels))
+    assert ask(model, "A+B").predicted == pytest.approx(300, rel=0.25)
+    assert ask(model, "A+B", "K").predicted == pytest.approx(110, rel=0.25)
+
+
+def test_one_surprising_mixture_does_not_drag_its_relatives():
+    levels = {("", name): 500 for name in ["", "K", "L"]}
+    for stimulus in "AB":
+        levels |= {(stimulus, ""): 20_000, (stimulus, "K"): 5000, (stimulus, "L"): 5000}
+    before = ask(CombinationModel(NOISE).fit(tidy(levels)), "A", "K+L")
+    surprised = CombinationModel(NOISE).fit(tidy(levels | {("A+B", "K+L"): 15_000}))
+    assert before.predicted < ask(surprised, "A", "K+L").predicted < 1.6 * before.predicted
+
+
 def test_beats_the_papers_rule_and_covers_nine_in_ten_on_simulated_cascades():
     ours, theirs = [], []
     for seed in range(100, 106):
