@@ -3,7 +3,7 @@
     python -m benchmarks.tree_accuracy [--data PATH]
 
 PATH holds melanoma_rppa (Fallahi-Sichani et al. 2015) and melanoma_combinations (Korkut et al.
-2015). Without it, only the synthetic checks run.
+2015). Without it, only the synthetic checks run. With it, allow a quarter of an hour.
 """
 
 import argparse
@@ -17,6 +17,7 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+from benchmarks.tree_speed import print_table
 from cascadelib.hautaniemi import quality, synthetic, validation
 from cascadelib.hautaniemi.study import SignalResponse
 
@@ -127,11 +128,7 @@ def false_alarms(n_signals: int = 2000) -> pd.DataFrame:
 
 
 def show(table: pd.DataFrame) -> None:
-    rows = [[name, *(f"{value:.3f}" for value in row)] for name, row in table.iterrows()]
-    header = [table.index.name, *table.columns]
-    for cells in [header, ["---"] * len(header), *rows]:
-        print("|", " | ".join(cells), "|")
-    print(flush=True)
+    print_table(table.map("{:.3f}".format).reset_index().to_dict("records"))
 
 
 def main() -> None:

@@ -116,7 +116,7 @@ def melanoma(path: Path) -> dict[str, object]:
 def print_table(rows: list[dict[str, object]]) -> None:
     for cells in [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]:
         print("|", " | ".join(map(str, cells)), "|")
-    print()
+    print(flush=True)
 
 
 def main() -> None:

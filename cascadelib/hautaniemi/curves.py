@@ -5,7 +5,7 @@ import pandas as pd
 
 from cascadelib.hautaniemi import CONDITION
 from cascadelib.hautaniemi.doses import DoseAxis
-from cascadelib.hautaniemi.polynomials import Polynomial
+from cascadelib.hautaniemi.polynomials import Polynomials
 
 
 def dose_grid(medians: pd.DataFrame, axis: DoseAxis, n_points: int) -> dict[str, np.ndarray]:
@@ -28,7 +28,7 @@ def interpolated(
 
 
 def polynomial(
-    medians: pd.DataFrame, grid: dict[str, np.ndarray], models: dict[tuple[str, str], Polynomial]
+    medians: pd.DataFrame, grid: dict[str, np.ndarray], models: Polynomials
 ) -> pd.DataFrame:
     """Each variable's polynomial along the grid."""
     blocks = [

@@ -36,6 +36,9 @@ class Polynomial(NamedTuple):
         return np.exp2(values) if self.space == "loglog" else values
 
 
+Polynomials = dict[tuple[str, str], Polynomial]  # by variable and group
+
+
 def nml(values: np.ndarray, fitted: np.ndarray, k: int) -> float:
     """Eq. 6. An exact fit scores -inf. A fit that is zero throughout explains nothing.
 
@@ -65,7 +68,7 @@ def fit_polynomial(doses: np.ndarray, values: np.ndarray, space: str = "linear")
     return Polynomial(polyfit(x, y, int(np.argmin(order_scores(x, y) or [0]))), space, axis)
 
 
-def fit_all(medians: pd.DataFrame, spaces: dict[str, str]) -> dict[tuple[str, str], Polynomial]:
+def fit_all(medians: pd.DataFrame, spaces: dict[str, str]) -> Polynomials:
     """A polynomial for each (variable, group) that was measured; ``spaces`` is per variable."""
     models = {}
     for group, block in medians.groupby(level="group"):
@@ -76,7 +79,7 @@ def fit_all(medians: pd.DataFrame, spaces: dict[str, str]) -> dict[tuple[str, st
     return models
 
 
-def model_table(models: dict[tuple[str, str], Polynomial], estimates: Estimates) -> pd.DataFrame:
+def model_table(models: Polynomials, estimates: Estimates) -> pd.DataFrame:
     """The paper's Table 2: order, coefficients and pooled SD."""
     sd = pooled_sd(estimates)
     rows = [
@@ -88,7 +91,7 @@ def model_table(models: dict[tuple[str, str], Polynomial], estimates: Estimates)
     return pd.DataFrame(rows, columns=columns)
 
 
-def z_tests(models: dict[tuple[str, str], Polynomial], estimates: Estimates) -> pd.DataFrame:
+def z_tests(models: Polynomials, estimates: Estimates) -> pd.DataFrame:
     """Each point estimate against its model: z = (estimate - model) / pooled SD, 2.5% a tail."""
     table, sd = estimates.tidy(), pooled_sd(estimates)
     keys = table[["variable", "group", "dose"]].to_numpy()
