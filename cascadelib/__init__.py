@@ -12,12 +12,17 @@ _HOMES = {
     "SignalResponse": "hautaniemi.study",
     "SignedNetwork": "discovery.model",
     "compare_networks": "discovery.comparison",
+    "cross_validate": "combination.validation",
+    "prior_status": "eduati.prior",
     "read_conditions": "files.perturbations",
+    "read_measurements": "files.measurements",
     "read_midas": "files.midas",
     "read_perturbations": "files.perturbations",
     "read_sif": "files.sif",
     "read_table": "files.table",
+    "write_graphml": "files.graphml",
     "write_midas": "files.midas",
+    "write_sbml": "files.sbml",
     "write_sif": "files.sif",
 }
 _SUBMODULES = ["datasets", "plots"]
