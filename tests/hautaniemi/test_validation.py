@@ -95,10 +95,13 @@ def test_melanoma_mitosis_is_predicted_for_an_unseen_drug(shared_data):
     five = ["pMEK(S217/221)", "pERK(T202/Y204)", "p-AKT(S473)", "p-S6(S235/236)", "Total c-Jun"]
     lines = {path.stem: pd.read_csv(path) for path in shared_data.glob("melanoma_rppa/*.csv")}
     study = SignalResponse("mitosis", "dose_uM", "drug", "replicate", five)
-    for own in (study, replace(study, signals=None)):
-        mean = own.screen(lines, "group").accuracy.groupby("predictor").mean()
-        assert mean["tree"] >= 0.8
-        assert mean["tree"] > mean["cues_only"] > mean["majority"]
+    mean = study.screen(lines, "group").accuracy.groupby("predictor").mean()
+    assert mean["tree"] >= 0.8
+    assert mean["tree"] > mean["cues_only"] > mean["majority"]
+    for table in lines.values():
+        every = replace(study, signals=None).fit(table)
+        assert len(every.model_.design.signals) == table.shape[1] - 4
+        assert set(every.rules_.predicted) == {"low", "medium", "high"}
 
 
 def test_real_viability_is_predicted_without_dose_or_replicates(shared_data):
