@@ -42,6 +42,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(command: str, **options: Any) -> None:
+    # nbformat's validator would load this optional URL grammar, which takes over a second.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     if command == "run":
         from cascadelib.running import compendium
 
@@ -146,6 +148,8 @@ def _tree_options(parser: argparse.ArgumentParser) -> None:
     add("--replicate", metavar="COL", help="the blot, gel or repeat")
     add("--signals", metavar="COL", nargs="+", help="default: every other column of measurements")
     add("--loading-control", metavar="COL", help="divide each lane's signals by this column")
+    add("--response-is-band", action=argparse.BooleanOptionalAction, help="divide it too, or not")
+    add("--logged", action="store_true", default=None, help="the values are logarithms already")
     add(
         "--qc-alpha", type=float, metavar="P", help="drop aberrant replicates, as the paper at 0.05"
     )

@@ -19,7 +19,8 @@ from cascadelib.hautaniemi.settings import Settings
 NEGATIVE_REACH = 0.1  # of the largest value: background subtraction leaves only slight negatives
 SCATTER_LEFT = 0.4  # blots are aligned if that leaves less than this share of their variance
 MIN_LANES = 3
-LOADING_MARGIN = 1.5  # a control is noisy too, so dividing a true band may add some variance
+BAND_RANGE = 10  # how many times fainter or darker than the other bands a band may be
+STRONG_CLUE = 8  # a ratio of variances
 SCATTER_SLOPE = 0.25  # of log SD on log mean: 0 for additive noise, 1 for multiplicative
 
 
@@ -131,7 +132,7 @@ def _suits_logs(values: pd.Series) -> bool:
 def _with_loading_control(
     scaling: Scaling, experiment: Experiment, is_band: bool | None
 ) -> Scaling:
-    """By default a response is a band too, unless dividing it drives its replicates apart."""
+    """Divide the signals, and those responses that are bands too."""
     design, control = experiment.design, experiment.design.loading_control
     on_log_scale = control in scaling.minimum
     if on_log_scale and (experiment.values[control] <= 0).any():
@@ -146,15 +147,24 @@ def _with_loading_control(
     halves = dict(least / 2) if on_log_scale else {}
     logs = Scaling(scaling.minimum | halves).logs(experiment.values)
     bands = [] if is_band is False else list(halves if on_log_scale else responses)
-    bands = [name for name in bands if is_band or _shares_loading(logs[name], logs[control])]
+    bands = [name for name in bands if is_band or _is_band(name, logs, experiment)]
     minimum = scaling.minimum | {name: halves[name] for name in bands if on_log_scale}
     return Scaling(minimum, control, [*design.signals, *bands])
 
 
-def _shares_loading(response: pd.Series, control: pd.Series) -> bool:
-    both = _polished(pd.DataFrame({"own": response, "divided": response - control}))
+def _is_band(name: str, logs: pd.DataFrame, experiment: Experiment) -> bool:
+    """A band is about as large as the others, and dividing it keeps its replicates together.
+
+    A control is noisy too, so the second clue counts only when it is strong.
+    """
+    control = experiment.design.loading_control
+    both = _polished(pd.DataFrame({"own": logs[name], "divided": logs[name] - logs[control]}))
     scatter = _scatter(both).fillna(both.var())
-    return bool(scatter["divided"] < LOADING_MARGIN * scatter["own"])
+    if scatter["divided"] * STRONG_CLUE < scatter["own"]:
+        return True
+    sizes = experiment.values[[name, control, *experiment.design.signals]].abs().median().to_numpy()
+    alike = sizes[1:].min() / BAND_RANGE <= sizes[0] <= sizes[1:].max() * BAND_RANGE
+    return bool(alike and scatter["divided"] < STRONG_CLUE * scatter["own"])
 
 
 def _by_first_lane(scaling: Scaling, experiment: Experiment) -> Scaling:

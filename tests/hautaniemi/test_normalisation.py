@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cascadelib import InputError, SignalResponse
+from cascadelib import InputError, SignalResponse, read_table
 from cascadelib.hautaniemi import synthetic
 from cascadelib.hautaniemi.normalisation import within_band
 
@@ -70,3 +70,9 @@ def test_a_response_with_additive_noise_is_cut_on_its_own_scale(screen, study_of
     screen["viability"] += np.random.default_rng(0).normal(0, 4, len(screen))
     assert "viability" not in study_of("viability").fit(screen).model_.scaling.minimum
     assert "mitosis" in study_of().fit(screen).model_.scaling.minimum
+
+
+def test_a_real_band_is_divided_by_its_noisy_loading_control(shared_data):
+    for path in shared_data.glob("hypoxia_blots/*.csv"):
+        study = SignalResponse("ldha", "time", "oxygen", "gel", loading_control="blot")
+        assert study.fit(read_table(path)).model_.scaling.loaded == ["hif1a", "ldha"]
