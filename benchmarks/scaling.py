@@ -3,6 +3,7 @@
 Size 1 is about that of the papers' data. Memory is the largest resident size of any one process.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -63,13 +64,14 @@ def tree_steps(path: Path) -> Iterator[Step]:
     )
 
 
-def library(kind: str, path: Path) -> dict[str, float]:
+def time_library(kind: str, file: str) -> None:
+    """Save each step's seconds beside the file. A process of its own keeps the memory apart."""
     seconds = {}
-    for name, step in {"network": network_steps, "tree": tree_steps}[kind](path):
+    for name, step in {"network": network_steps, "tree": tree_steps}[kind](Path(file)):
         start = time.perf_counter()
         step()
         seconds[name] = time.perf_counter() - start
-    return seconds
+    Path(file).with_suffix(".json").write_text(json.dumps(seconds))
 
 
 def measure(size: int, folder: Path) -> pd.DataFrame:
@@ -79,9 +81,11 @@ def measure(size: int, folder: Path) -> pd.DataFrame:
     rows: dict[str, tuple[float, float]] = {}
     for kind, options in [("network", []), ("tree", [f"--{k}={v}" for k, v in TREE.items()])]:
         path, out = folder / f"{kind}.csv", folder / kind
-        rows |= {name: (seconds, float("nan")) for name, seconds in library(kind, path).items()}
-        call = f"from benchmarks.scaling import *; library({kind!r}, Path({str(path)!r}))"
-        rows[f"{kind}: all those, in a new process"] = process(["-c", call])
+        call = f"from benchmarks.scaling import time_library; time_library({kind!r}, {str(path)!r})"
+        whole = process(["-c", call])
+        steps = json.loads(path.with_suffix(".json").read_text())
+        rows |= {name: (seconds, float("nan")) for name, seconds in steps.items()}
+        rows[f"{kind}: library, with start-up"] = whole
         rows[f"{kind}: command"] = process(["-m", "cascadelib", kind, path, "--out", out, *options])
         rows[f"{kind}: notebook"] = process(["-m", "papermill", f"{kind}.ipynb", "fork.ipynb"], out)
     return pd.DataFrame(rows, index=["s", "MB"]).T
@@ -93,7 +97,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             tables[f"size {size}"] = measure(size, Path(folder))
     table = pd.concat(tables, axis=1)
-    table["growth"] = table["size 100", "s"] / table["size 1", "s"]
+    table["growth", "×"] = table["size 100", "s"] / table["size 1", "s"]
     print(table.round(3).to_string(na_rep=""))
 
 
