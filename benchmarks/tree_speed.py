@@ -78,8 +78,8 @@ def grow_on_distinct_rows(population: Population, n_trees: int) -> None:
             tree.fit(rows[cell], classes, weights, check_input=False)
 
 
-def paper_scale(name: str, table: pd.DataFrame) -> dict[str, object]:
-    study = SignalResponse(**SETTINGS[name])
+def paper_scale(name: str, seed: int) -> dict[str, object]:
+    study, table = SignalResponse(**SETTINGS[name]), synthetic.migration(seed)
     ours, population = seconds(study.fit, table), study.steps_.population
     on_rows = seconds(grow_on_rows, population, 100) * N_TREES / 100
     set_up = seconds(CellSampler, population)
@@ -91,7 +91,7 @@ def paper_scale(name: str, table: pd.DataFrame) -> dict[str, object]:
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return {
-        "10,000 trees": name,
+        "10,000 trees": f"{name}, blots of seed {seed}",
         "cascadelib": f"{ours:.2f} s",
         "scikit-learn on rows": f"{on_rows:.0f} s ({on_rows / ours:.0f}×)",
         "on weighted distinct rows": f"{on_distinct:.1f} s ({on_distinct / ours:.1f}×)",
@@ -124,7 +124,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path)
     data = parser.parse_args().data
     with threadpool_limits(1):
-        print_table([paper_scale(name, synthetic.migration()) for name in SETTINGS])
+        print_table([paper_scale(name, seed) for seed in (0, 1) for name in SETTINGS])
         print_table([compile_times()])
         if data:
             print_table([melanoma(path) for path in sorted(data.glob("melanoma_rppa/*.csv"))])

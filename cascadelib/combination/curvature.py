@@ -60,10 +60,16 @@ class Curvature:
         is_own[len(own) - 1 :: len(own)] = False  # so that there is always something to factorise
         self._shared, self._variance = np.flatnonzero(~is_own), is_own / flat
         kept = 1 / np.sqrt(1 + jacobian.power(2) @ self._variance)
-        damped = sparse.diags_array(kept) @ jacobian
-        self._by_own = sparse.diags_array(self._variance) @ damped.T.tocsr()
+        # Scaling the entries in place is much quicker than multiplying by a diagonal matrix.
+        damped = jacobian.copy()
+        damped.data *= np.repeat(kept, np.diff(damped.indptr))
+        by_own = damped.copy()
+        by_own.data *= self._variance[by_own.indices]
+        by_own.eliminate_zeros()
+        self._by_own = by_own.T
         self._by_shared = damped[:, self._shared]
-        self._reduced = self._by_shared.T @ self._by_shared + sparse.diags_array(flat[self._shared])
+        self._reduced = self._by_shared.T @ self._by_shared
+        self._reduced.setdiag(self._reduced.diagonal() + flat[self._shared])
 
     def solve(self, pull: np.ndarray) -> np.ndarray:
         """H⁻¹ pull."""
