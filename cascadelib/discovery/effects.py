@@ -59,7 +59,7 @@ class EffectTest:
         z = np.concatenate([z[0], pooled], axis=-1)
         highest, lowest = np.fmax.reduce(z, axis=-1), np.fmin.reduce(z, axis=-1)
         if self.signed:
-            return np.where(np.greater_equal(highest, -lowest), highest, lowest)
+            return np.asarray(np.where(highest >= -lowest, highest, lowest))
         return np.maximum(highest, 0) if usual_sign > 0 else np.minimum(lowest, 0)
 
     def _variance_between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:

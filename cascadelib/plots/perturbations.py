@@ -21,8 +21,8 @@ def time_courses(responses: pd.DataFrame, ax: Axes) -> None:
     """``response`` ± ``sd`` against ``time``: the reference condition first, then the treated."""
     courses = responses.groupby(["stimuli", "inhibitors"], sort=False)
     for (condition, course), color, marker in zip(courses, [GREY, BLUE], "so", strict=True):
-        style = {"color": color, "marker": marker, "label": treatment_label(*condition)}
-        ax.errorbar(course["time"], course["response"], course["sd"], capsize=2, **style)
+        x, y, label = course["time"], course["response"], treatment_label(*condition)
+        ax.errorbar(x, y, course["sd"], capsize=2, color=color, marker=marker, label=label)
     ax.set(xlabel="time (min)", xticks=responses["time"].unique())
     ax.legend(loc="upper right")
 

@@ -21,8 +21,8 @@ def save(figure: Figure, name: str, numbers: pd.DataFrame, *, synthetic: bool = 
     if synthetic:
         numbers = numbers.assign(data="synthetic")
     write_csv(numbers, folder / f"{name}.csv")
+    _settle_layout(figure)
     figure.savefig(folder / f"{name}.png", metadata={"Software": None})
-    figure.set_layout_engine("none")  # the PNG settled the layout; a second pass only costs time
     figure.savefig(folder / f"{name}.svg", metadata={"Date": None, "Creator": None})
     image = base64.b64encode((folder / f"{name}.png").read_bytes()).decode()
     display({"image/png": image, "text/plain": _fingerprint(name, numbers)}, raw=True)
@@ -32,6 +32,16 @@ def save_table(table: pd.DataFrame, name: str) -> pd.DataFrame:
     """Write one of a paper's tables beside the figures, and return it for showing."""
     write_csv(table, output_folder() / "figures" / f"{name}.csv")
     return table
+
+
+def _settle_layout(figure: Figure) -> None:
+    """Lay out once, and round: the solver's last digits vary between runs, and reach the SVG."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    for ax in figure.axes:
+        left, bottom, width, height = (round(x, 5) for x in ax.get_position(original=True).bounds)
+        ax.set_position((left, bottom, width, height))
 
 
 def _fingerprint(name: str, numbers: pd.DataFrame) -> str:

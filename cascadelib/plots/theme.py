@@ -26,7 +26,7 @@ def apply() -> None:
             "legend.frameon": False,
             "lines.linewidth": 1.4,
             "lines.markersize": 4,
-            "savefig.dpi": 150,
+            "figure.dpi": 150,
             "svg.fonttype": "none",
             "svg.hashsalt": "cascadelib",
             "text.parse_math": False,  # a user's "$x_$" is a name, not TeX

@@ -12,7 +12,8 @@ from cascadelib.files.text import fold, listed
 
 MAX_LINES = 500
 MAX_DRAWN = 12
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def split_lines(
