@@ -58,7 +58,7 @@ def matched(
 ) -> dict[str, tuple[Item, pd.DataFrame]]:
     """Each line's new rows with its model. Where neither side has a choice, names may be absent."""
     if len(models) == len(tables) == 1 and ("" in models or "" in tables):
-        return {line: (model, *tables.values()) for line, model in models.items()}
+        return {line: (models[line], rows) for line in models for rows in tables.values()}
     spelling = {fold(line): line for line in models}
     if unknown := [line or "(none)" for line in tables if fold(line) not in spelling]:
         raise InputError(
