@@ -45,7 +45,10 @@ def cross_validate(data: pd.DataFrame, noise: NoiseModel | None = None) -> pd.Da
 def _held_out(
     data: pd.DataFrame, experiment: Experiment, noise: NoiseModel | None
 ) -> Iterator[pd.DataFrame]:
-    data, stride = _respelt(data), np.count_nonzero(experiment.count) // MAX_LEVELS + 1
+    data, stride = (
+        _respelt(data, experiment.background),
+        np.count_nonzero(experiment.count) // MAX_LEVELS + 1,
+    )
     data = data[data["readout"].isin(experiment.readouts[::stride])]
     later = data["time"].isin(experiment.times[~experiment.is_start])
     pairs = pd.MultiIndex.from_frame(data[["stimuli", "inhibitors"]])
@@ -63,12 +66,14 @@ def _held_out(
         yield test.merge(model.predict(test[CONDITION_COLUMNS].drop_duplicates()), on=KEYS)
 
 
-def _respelt(data: pd.DataFrame) -> pd.DataFrame:
+def _respelt(data: pd.DataFrame, background: Condition) -> pd.DataFrame:
     """One spelling for each condition, so that none is hidden under one and seen under another."""
     table = data[[*KEYS, "value"]].astype({"time": float, "value": float, "readout": str})
-    for column in ["stimuli", "inhibitors"]:
+    for column, common in zip(["stimuli", "inhibitors"], background, strict=True):
         text = table[column].astype(object).fillna("").astype(str)
-        table[column] = text.map({name: join(split(name)) for name in text.unique()})
+        table[column] = text.map(
+            {name: join(set(split(name)) - set(common)) for name in text.unique()}
+        )
     return table.dropna(subset="value").reset_index(drop=True)
 
 

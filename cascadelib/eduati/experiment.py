@@ -17,7 +17,8 @@ class Experiment:
     """Arrays ``mean``, ``count`` and ``squares`` (about the mean) by condition, readout and time.
 
     ``start`` and ``start_count`` hold each condition's baseline, by condition and readout.
-    ``baseline_sources`` counts where those came from.
+    ``baseline_sources`` counts where those came from. ``background`` holds the treatments that
+    every condition shares, which are left out of ``conditions``.
     """
 
     def __init__(self, data: pd.DataFrame) -> None:
@@ -28,7 +29,9 @@ class Experiment:
             data, values = data[~np.isnan(values)], values[~np.isnan(values)]
         if not len(values):
             raise InputError("The data holds no measured value.")
-        condition, self.conditions = _conditions(data)
+        condition, given = _conditions(data)
+        self.background = _background(given)
+        self.conditions = [self._above_background(each) for each in given]
         readout, readouts = pd.factorize(data["readout"], use_na_sentinel=False)
         time, self.times = pd.factorize(_times(data), sort=True)
         self.readouts: list[str] = [str(name) for name in readouts]
@@ -43,6 +46,8 @@ class Experiment:
         self.mean = ratio(np.bincount(cell, values, size).reshape(shape), self.count)
         residuals = values - self.mean.ravel()[cell]
         self.squares = np.bincount(cell, residuals**2, size).reshape(shape)
+        # Replicates that agree exactly were copied, and add no evidence.
+        self.count[(self.count > 1) & (self.squares <= (1e-12 * self.mean) ** 2)] = 1
         # With a single time, even one called 0, the values are outcomes and not baselines.
         self.is_start = (self.times <= 0) & (self.times < self.times[-1])
         self._find_baselines()
@@ -50,7 +55,8 @@ class Experiment:
     def parse(self, conditions: pd.DataFrame) -> list[tuple[Condition, float]]:
         """Each row of a table of conditions, refusing unknown treatments and times."""
         _require_columns(conditions, CONDITION_COLUMNS, "conditions")
-        codes, distinct = _conditions(conditions)
+        codes, given = _conditions(conditions)
+        distinct = [self._above_background(each) for each in given]
         for code, (stimuli, inhibitors) in enumerate(distinct):
             row = int(np.argmax(codes == code)) + 1
             _require_known(stimuli, self.stimuli, "stimulus", row)
@@ -71,6 +77,13 @@ class Experiment:
         untreated = self._shared_start[()]
         shifts = (self._shared_start.get((name,), untreated) - untreated for name in inhibitors)
         return untreated + sum(shifts)
+
+    def _above_background(self, condition: Condition) -> Condition:
+        stimuli, inhibitors = (
+            tuple(name for name in names if name not in common)
+            for names, common in zip(condition, self.background, strict=True)
+        )
+        return stimuli, inhibitors
 
     def _find_baselines(self) -> None:
         """Take, value by value, the first source that has a measurement."""
@@ -115,6 +128,15 @@ def require_room(shape: tuple[int, ...], axes: str) -> None:
             f"The {axes} ({' × '.join(map(str, shape))}) make more than {MAX_CELLS:,} "
             "combinations. Split the data by readout, or round times to shared values."
         )
+
+
+def _background(conditions: list[Condition]) -> Condition:
+    """What every condition was given, such as serum. A lone stimulus is the subject, not that."""
+    stimuli, inhibitors = (
+        set(part[0]).intersection(*part) for part in zip(*conditions, strict=True)
+    )
+    has_others = any(len(names) > len(stimuli) for names, _ in conditions)
+    return tuple(sorted(stimuli)) if has_others else (), tuple(sorted(inhibitors))
 
 
 def _require_columns(table: pd.DataFrame, names: list[str], what: str) -> None:

@@ -25,6 +25,8 @@ def assumptions(network: SignedNetwork) -> Iterator[str]:
     used = "; ".join(f"{name} ({count:,} of {total:,})" for name, count in sources.items())
     lacking = "" if experiment.is_start.any() else "There is no baseline at time 0. "
     yield f"{lacking}The baseline of each condition and readout was: {used}."
+    if common := sum(experiment.background, ()):
+        yield f"Given in every row, and so assumed in all links and predictions: {listed(common)}."
     yield f"Noise: SD {noise.sd:.3g} and CV {noise.cv:.1%}, {noise.source}."
     if "without replicates" in noise.source:
         yield (

@@ -3,7 +3,14 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from cascadelib import InputError, NoiseModel, SignedNetwork, compare_networks, read_midas
+from cascadelib import (
+    InputError,
+    NoiseModel,
+    SignedNetwork,
+    compare_networks,
+    cross_validate,
+    read_midas,
+)
 from cascadelib.combination.simulation import simulate_cascade
 from cascadelib.discovery.calibration import discovery_rates
 from cascadelib.discovery.effects import trapezoid_weights
@@ -131,3 +138,15 @@ def test_inhibiting_mek_raises_akt_in_the_liver_panel(shared_data):
 def test_bad_settings_are_named(dream4, setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         SignedNetwork(**setting).fit(dream4.train)
+
+
+def test_copied_rows_add_no_evidence(dream4):
+    twice = pd.concat([dream4.train] * 2)
+    pd.testing.assert_frame_equal(*(SignedNetwork().fit(d).links_ for d in (dream4.train, twice)))
+
+
+def test_a_treatment_in_every_row_is_background():
+    data = simulate_cascade(3, 2, 3).data
+    in_serum = data.assign(stimuli=data["stimuli"] + "+serum")
+    pd.testing.assert_frame_equal(*(SignedNetwork().fit(d).links_ for d in (data, in_serum)))
+    pd.testing.assert_frame_equal(cross_validate(data), cross_validate(in_serum))
