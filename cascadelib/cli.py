@@ -59,8 +59,8 @@ def _dispatch(command: str, **options: Any) -> None:
 
 def _interrupt(*_: Any) -> None:
     """Stop once. A second signal would cut the cleaning up short."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)
     raise KeyboardInterrupt
 
 

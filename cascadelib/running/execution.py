@@ -1,5 +1,6 @@
 """One notebook through papermill, with nothing in the result that changes from run to run."""
 
+import logging
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -21,6 +22,7 @@ KERNELSPEC = {"display_name": "Python 3", "language": "python", "name": "python3
 MAX_KERNELS = 8  # each holds a few hundred megabytes
 T = TypeVar("T")
 _running: set[AsyncKernelManager] = set()
+logging.getLogger("papermill").addHandler(logging.NullHandler())  # failures are raised instead
 
 
 def read(path: Path) -> NotebookNode:
