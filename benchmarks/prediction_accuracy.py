@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.rivals import RIVALS, Rival
+from benchmarks.tables import show
 from cascadelib import BooleanLinear, CombinationModel, datasets, read_midas
 from cascadelib.combination.replay import compare, hide_combinations, replay
 from cascadelib.combination.simulation import simulate_cascade
@@ -135,10 +136,9 @@ def dream4() -> pd.DataFrame:
     return pd.DataFrame(rows, list(CONTESTANTS), ["Prediction Score", "Mean NE", "Median NE"])
 
 
-def show(title: str, table: pd.DataFrame) -> None:
-    print(f"\n### {title}\n\n| | {' | '.join(table.columns)} |\n|---{'|--:' * table.shape[1]}|")
-    for name, row in table.iterrows():
-        print(f"| {name} | {' | '.join(f'{number:.2f}' for number in row)} |", flush=True)
+def titled(title: str, table: pd.DataFrame) -> None:
+    print(f"### {title}\n")
+    show(table.rename_axis(""), digits=2)
 
 
 def main() -> None:
@@ -146,11 +146,11 @@ def main() -> None:
     parser.add_argument("--data", type=Path, metavar="PATH")
     groups = load(parser.parse_args().data)
     for title, measure in [("Mean squared NE", accuracy), ("Next experiments", next_experiments)]:
-        show(title, pd.DataFrame({name: measure(splits) for name, splits in groups.items()}))
+        titled(title, pd.DataFrame({name: measure(splits) for name, splits in groups.items()}))
     times = {name: speed(splits[0]) for name, splits in groups.items()}
-    show(f"Time to fit and predict, relative to {OURS}", pd.DataFrame(times))
-    show("DREAM4's task on other readouts", across_experiments())
-    show("DREAM4 test set", dream4())
+    titled(f"Time to fit and predict, relative to {OURS}", pd.DataFrame(times))
+    titled("DREAM4's task on other readouts", across_experiments())
+    titled("DREAM4 test set", dream4())
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.tree_speed import print_table
+from benchmarks.tables import show
 from cascadelib.hautaniemi import quality, synthetic, validation
 from cascadelib.hautaniemi.study import SignalResponse
 
@@ -125,10 +125,6 @@ def false_alarms(n_signals: int = 2000) -> pd.DataFrame:
         flagged = [any(quality.outliers(own - own[:, :1])) for own in lanes]
         shares[f"{n_doses} doses"] = np.mean(flagged)
     return pd.DataFrame([shares], pd.Index(["share with a removal"], name="synthetic sound blots"))
-
-
-def show(table: pd.DataFrame) -> None:
-    print_table(table.map("{:.3f}".format).reset_index().to_dict("records"))
 
 
 def main() -> None:

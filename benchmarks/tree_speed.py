@@ -22,6 +22,7 @@ import sklearn
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
+from benchmarks.tables import print_table
 from cascadelib.hautaniemi import synthetic
 from cascadelib.hautaniemi.cells import CellSampler
 from cascadelib.hautaniemi.lloyd import levels
@@ -111,12 +112,6 @@ def melanoma(path: Path) -> dict[str, object]:
     table, study = pd.read_csv(path), SignalResponse("mitosis", "dose_uM", "drug", "replicate")
     fit, validate = seconds(study.fit, table), seconds(study.validate)
     return {"all signals": path.stem, "fit": f"{fit:.2f} s", "validate": f"{validate:.2f} s"}
-
-
-def print_table(rows: list[dict[str, object]]) -> None:
-    for cells in [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]:
-        print("|", " | ".join(map(str, cells)), "|")
-    print(flush=True)
 
 
 def main() -> None:

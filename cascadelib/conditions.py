@@ -20,6 +20,11 @@ def join(names: Iterable[str]) -> str:
     return "+".join(sorted(name for name in names if name))
 
 
+def without(names: tuple[str, ...], *removed: str) -> tuple[str, ...]:
+    """A set of treatments less some of them, still sorted."""
+    return tuple(name for name in names if name not in removed)
+
+
 def without_dose(treatment: str) -> str:
     """The ligand or target behind a treatment: ``MEK`` for ``MEK@10``."""
     return treatment.rpartition("@")[0] or treatment

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.combination.model import CombinationModel
-from cascadelib.conditions import CONDITION_COLUMNS, join, split
+from cascadelib.conditions import CONDITION_COLUMNS, join, split, without
 from cascadelib.eduati.experiment import Condition, Experiment
 from cascadelib.eduati.noise import NoiseModel
 from cascadelib.eduati.noise_estimation import estimate_noise
@@ -45,10 +45,8 @@ def cross_validate(data: pd.DataFrame, noise: NoiseModel | None = None) -> pd.Da
 def _held_out(
     data: pd.DataFrame, experiment: Experiment, noise: NoiseModel | None
 ) -> Iterator[pd.DataFrame]:
-    data, stride = (
-        _respelt(data, experiment.background),
-        np.count_nonzero(experiment.count) // MAX_LEVELS + 1,
-    )
+    data = _respelt(data, experiment.background)
+    stride = np.count_nonzero(experiment.count) // MAX_LEVELS + 1
     data = data[data["readout"].isin(experiment.readouts[::stride])]
     later = data["time"].isin(experiment.times[~experiment.is_start])
     pairs = pd.MultiIndex.from_frame(data[["stimuli", "inhibitors"]])
@@ -72,7 +70,7 @@ def _respelt(data: pd.DataFrame, background: Condition) -> pd.DataFrame:
     for column, common in zip(["stimuli", "inhibitors"], background, strict=True):
         text = table[column].astype(object).fillna("").astype(str)
         table[column] = text.map(
-            {name: join(set(split(name)) - set(common)) for name in text.unique()}
+            {name: join(without(split(name), *common)) for name in text.unique()}
         )
     return table.dropna(subset="value").reset_index(drop=True)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from cascadelib.conditions import split
+from cascadelib.conditions import split, without
 from cascadelib.eduati.experiment import Experiment, require_room
 from cascadelib.eduati.noise import NoiseModel
 from cascadelib.eduati.responses import Responses, gather, single_rows
@@ -25,7 +25,7 @@ def comparison_arms(experiment: Experiment, noise: NoiseModel) -> Arms:
     pairs = defaultdict(list)
     for (stimulus, inhibitors), row in experiment.row.items():
         for name in inhibitors if stimulus in stimuli and len(inhibitors) > 1 else ():
-            others = stimulus, tuple(other for other in inhibitors if other != name)
+            others = stimulus, without(inhibitors, name)
             if others in experiment.row:
                 pairs[stimuli[stimulus], column[name]].append((experiment.row[others], row))
     alone = single[-len(stimuli) :]
@@ -35,5 +35,5 @@ def comparison_arms(experiment: Experiment, noise: NoiseModel) -> Arms:
     rows[0, 0], rows[1, 0] = alone[:, :1], alone
     for (i, j), found in pairs.items():
         rows[:, 1 : 1 + len(found), i, j] = np.transpose(found)
-    control, without, inhibited = (gather(experiment, noise, r) for r in [single[:1, :1], *rows])
-    return resting(control), without if experiment.stimuli else resting(without), inhibited
+    control, reference, inhibited = (gather(experiment, noise, r) for r in [single[:1, :1], *rows])
+    return resting(control), reference if experiment.stimuli else resting(reference), inhibited

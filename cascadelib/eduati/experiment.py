@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from cascadelib.conditions import CONDITION_COLUMNS, split
+from cascadelib.conditions import CONDITION_COLUMNS, split, without
 from cascadelib.errors import InputError
 
 Condition = tuple[tuple[str, ...], tuple[str, ...]]  # stimuli, inhibitors
@@ -79,11 +79,8 @@ class Experiment:
         return untreated + sum(shifts)
 
     def _above_background(self, condition: Condition) -> Condition:
-        stimuli, inhibitors = (
-            tuple(name for name in names if name not in common)
-            for names, common in zip(condition, self.background, strict=True)
-        )
-        return stimuli, inhibitors
+        stimuli, inhibitors = self.background
+        return without(condition[0], *stimuli), without(condition[1], *inhibitors)
 
     def _find_baselines(self) -> None:
         """Take, value by value, the first source that has a measurement."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cascadelib.conditions import without
 from cascadelib.eduati.experiment import UNTREATED, Experiment, ratio
 from cascadelib.eduati.noise import NoiseModel
 from cascadelib.errors import InputError
@@ -91,8 +92,8 @@ def _replicates(experiment: Experiment) -> Spreads:
 def _neighbours(experiment: Experiment) -> Iterator[Spreads]:
     """Pairs of values a stimulus apart, an inhibitor apart, or untreated and one time apart."""
     row, mean = experiment.row, experiment.mean
-    by_stimulus = [(row[s, i], (_without(s, name), i)) for s, i in row for name in s]
-    by_inhibitor = [(row[s, i], (s, _without(i, name))) for s, i in row for name in i]
+    by_stimulus = [(row[s, i], (without(s, name), i)) for s, i in row for name in s]
+    by_inhibitor = [(row[s, i], (s, without(i, name))) for s, i in row for name in i]
     for pairs in (by_stimulus, by_inhibitor):
         rows = np.array([(first, row[other]) for first, other in pairs if other in row], dtype=int)
         yield _differences(*mean[rows.reshape(-1, 2).T])
@@ -104,10 +105,6 @@ def _differences(first: np.ndarray, second: np.ndarray) -> Spreads:
     where = np.nonzero(~np.isnan(first + second))
     first, second = first[where], second[where]
     return Spreads((first + second) / 2, (first - second) ** 2 / 2, np.ones(len(first)), where[1])
-
-
-def _without(names: tuple[str, ...], name: str) -> tuple[str, ...]:
-    return tuple(other for other in names if other != name)
 
 
 def _informative(spreads: Spreads) -> Spreads:
