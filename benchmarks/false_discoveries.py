@@ -6,7 +6,7 @@ import pandas as pd
 
 from cascadelib import NoiseModel, SignedNetwork
 from cascadelib.discovery.calibration import discovery_rates
-from cascadelib.eduati.noise import DREAM4_NOISE
+from cascadelib.experiment.noise import DREAM4_NOISE
 
 RUNS = 400
 THREE_TIMES = {"times": (10, 30, 180)}

@@ -25,7 +25,7 @@ from cascadelib import (
     write_midas,
 )
 from cascadelib.conditions import CONDITION_COLUMNS, split
-from cascadelib.eduati.noise import DREAM4_NOISE
+from cascadelib.experiment.noise import DREAM4_NOISE
 from cascadelib.resources import DATA
 
 PRIOR = str(DATA / "dream4_canonical.sif")

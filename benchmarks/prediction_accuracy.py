@@ -20,8 +20,8 @@ from cascadelib import BooleanLinear, CombinationModel, datasets, read_midas
 from cascadelib.combination.replay import compare, hide_combinations, replay
 from cascadelib.combination.simulation import simulate_cascade
 from cascadelib.conditions import CONDITION_COLUMNS, split
-from cascadelib.eduati.noise import DREAM4_NOISE as NOISE
 from cascadelib.eduati.scoring import Challenge
+from cascadelib.experiment.noise import DREAM4_NOISE as NOISE
 
 Split = tuple[pd.DataFrame, pd.DataFrame]
 Method = Callable[[pd.DataFrame, pd.DataFrame], pd.DataFrame]

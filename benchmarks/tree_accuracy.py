@@ -18,8 +18,9 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.tables import show
-from cascadelib.hautaniemi import quality, synthetic, validation
-from cascadelib.hautaniemi.study import SignalResponse
+from cascadelib.hautaniemi import quality, synthetic
+from cascadelib.trees import validation
+from cascadelib.trees.study import SignalResponse
 
 FIVE = ["pMEK(S217/221)", "pERK(T202/Y204)", "p-AKT(S473)", "p-S6(S235/236)", "Total c-Jun"]
 SEEDS = range(5)

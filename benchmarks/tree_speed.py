@@ -27,8 +27,8 @@ from cascadelib.hautaniemi import synthetic
 from cascadelib.hautaniemi.cells import CellSampler
 from cascadelib.hautaniemi.lloyd import levels
 from cascadelib.hautaniemi.simulation import Population
-from cascadelib.hautaniemi.study import SignalResponse
 from cascadelib.hautaniemi.tree import ordinal_cost
+from cascadelib.trees.study import SignalResponse
 
 N_TREES = synthetic.PAPER["n_trees"]
 PRIORS = ordinal_cost(3).sum(axis=1)
@@ -39,7 +39,8 @@ SETTINGS = {
 }
 FIRST_FIT = """
 import time
-from cascadelib.hautaniemi import study, synthetic
+from cascadelib.hautaniemi import synthetic
+from cascadelib.trees import study
 start = time.process_time()
 study.SignalResponse(**synthetic.COLUMNS).fit(synthetic.migration())
 print(time.process_time() - start)

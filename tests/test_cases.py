@@ -3,7 +3,7 @@
 import pytest
 
 from cascadelib import BooleanLinear, SignedNetwork, read_midas
-from cascadelib.eduati.noise import DREAM4_NOISE
+from cascadelib.experiment.noise import DREAM4_NOISE
 
 THROUGH_MEK = [["EGF", "MEK", "ERK"]]
 EXPECTED = {

@@ -9,13 +9,15 @@ import pytest
 import cascadelib
 from cascadelib.resources import ROOT
 
-METHODS = {"eduati", "hautaniemi", "combination", "discovery"}
+METHODS = {"experiment", "trees", "eduati", "hautaniemi", "combination", "discovery"}
 MAY_IMPORT = {
     "files": set(),
-    "eduati": set(),
-    "hautaniemi": {"files"},
-    "combination": {"eduati"},
-    "discovery": {"eduati", "combination"},
+    "experiment": set(),
+    "eduati": {"experiment"},
+    "hautaniemi": {"files", "trees"},
+    "trees": {"files", "experiment", "hautaniemi"},
+    "combination": {"experiment", "eduati"},
+    "discovery": {"experiment", "eduati", "combination"},
     "plots": {"files", *METHODS},
     "reports": {"files", "plots", *METHODS},
     "running": set(),

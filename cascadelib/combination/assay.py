@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cascadelib.eduati.noise import NoiseModel
+from cascadelib.experiment.noise import NoiseModel
 
 CROWD = 10  # how many of the highest levels tell where the ceiling is
 QUIET = 0.2  # the most technical noise that a fit assumes, as a share of a positive readout's level

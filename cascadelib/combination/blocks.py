@@ -9,9 +9,9 @@ import numpy as np
 from cascadelib.combination.activity import Design, Row
 from cascadelib.combination.assay import Assay, find_ceiling
 from cascadelib.combination.posterior import Measurements, Posterior, fit_together
-from cascadelib.eduati.experiment import Condition, Experiment, ratio
-from cascadelib.eduati.noise import NoiseModel
 from cascadelib.errors import InputError
+from cascadelib.experiment.measurements import Condition, Experiment, ratio
+from cascadelib.experiment.noise import NoiseModel
 
 MAX_TIMES, MAX_CONDITIONS, MAX_TREATMENTS, MAX_MIXED_PAIRS = 500, 10_000, 20, 600
 BLOCK_LEVELS, MAX_WIDTH = 16_000, 64  # larger blocks take more memory and save no time

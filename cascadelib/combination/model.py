@@ -12,10 +12,10 @@ from cascadelib.combination.blocks import check_mixture, fit_blocks
 from cascadelib.combination.forecast import contrast, forecast
 from cascadelib.combination.selection import choose
 from cascadelib.conditions import CONDITION_COLUMNS
-from cascadelib.eduati.experiment import Condition, Experiment, require_room
-from cascadelib.eduati.noise import NoiseModel
-from cascadelib.eduati.noise_estimation import estimate_noise
 from cascadelib.errors import InputError
+from cascadelib.experiment.measurements import Condition, Experiment, require_room
+from cascadelib.experiment.noise import NoiseModel
+from cascadelib.experiment.noise_estimation import estimate_noise
 
 BATCH = 1_024  # rows asked about at once, to bound the memory
 

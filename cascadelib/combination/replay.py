@@ -8,7 +8,7 @@ import pandas as pd
 from cascadelib.combination.model import CombinationModel
 from cascadelib.conditions import CONDITION_COLUMNS, TIDY_COLUMNS, split
 from cascadelib.eduati.model import BooleanLinear
-from cascadelib.eduati.noise import NoiseModel
+from cascadelib.experiment.noise import NoiseModel
 
 
 def hide_combinations(data: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from cascadelib.combination.activity import Row
 from cascadelib.combination.blocks import Block
-from cascadelib.eduati.experiment import Condition
 from cascadelib.errors import InputError
+from cascadelib.experiment.measurements import Condition
 
 MAX_COVARIANCES = 100_000_000
 BATCH = 256  # candidates at once, to bound the memory

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.conditions import TIDY_COLUMNS, join
-from cascadelib.eduati.noise import DREAM4_NOISE, NoiseModel
 from cascadelib.errors import InputError
+from cascadelib.experiment.noise import DREAM4_NOISE, NoiseModel
 
 CEILING = 25_000
 FREE_PATHWAYS = 2  # with no inhibitor; they give the direct links

@@ -8,10 +8,10 @@ import pandas as pd
 
 from cascadelib.combination.model import CombinationModel
 from cascadelib.conditions import CONDITION_COLUMNS, join, split, without
-from cascadelib.eduati.experiment import Condition, Experiment
-from cascadelib.eduati.noise import NoiseModel
-from cascadelib.eduati.noise_estimation import estimate_noise
 from cascadelib.errors import InputError
+from cascadelib.experiment.measurements import Condition, Experiment
+from cascadelib.experiment.noise import NoiseModel
+from cascadelib.experiment.noise_estimation import estimate_noise
 
 FOLDS = 5
 MIN_CONDITIONS = 3  # the error on one or two says nothing about the next

@@ -5,10 +5,10 @@ from collections import defaultdict
 import numpy as np
 
 from cascadelib.conditions import split, without
-from cascadelib.eduati.experiment import Experiment, require_room
-from cascadelib.eduati.noise import NoiseModel
 from cascadelib.eduati.responses import Responses, gather, single_rows
 from cascadelib.eduati.tables import resting
+from cascadelib.experiment.measurements import Experiment, require_room
+from cascadelib.experiment.noise import NoiseModel
 
 Arms = tuple[Responses, Responses, Responses]
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from cascadelib.discovery.arms import Arms
 from cascadelib.discovery.effects import EffectTest
-from cascadelib.eduati.noise import NoiseModel
 from cascadelib.eduati.responses import Responses
+from cascadelib.experiment.noise import NoiseModel
 
 VALUES_PER_BATCH = 500_000
 

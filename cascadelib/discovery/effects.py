@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cascadelib.eduati.experiment import ratio
-from cascadelib.eduati.noise import NoiseModel
 from cascadelib.eduati.responses import Responses
 from cascadelib.eduati.tables import Contrast, contrast
+from cascadelib.experiment.measurements import ratio
+from cascadelib.experiment.noise import NoiseModel
 
 
 @dataclass(frozen=True)

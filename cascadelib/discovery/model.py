@@ -9,12 +9,12 @@ from cascadelib.discovery.arms import Arms, comparison_arms
 from cascadelib.discovery.confidence import link_confidence
 from cascadelib.discovery.effects import EffectTest, trapezoid_weights
 from cascadelib.discovery.threshold import threshold_for
-from cascadelib.eduati.experiment import Experiment
 from cascadelib.eduati.network import Network
-from cascadelib.eduati.noise import NoiseModel
-from cascadelib.eduati.noise_estimation import estimate_noise
 from cascadelib.eduati.tables import Scores
 from cascadelib.errors import InputError
+from cascadelib.experiment.measurements import Experiment
+from cascadelib.experiment.noise import NoiseModel
+from cascadelib.experiment.noise_estimation import estimate_noise
 
 
 class SignedNetwork:

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.conditions import CONDITION_COLUMNS, without_dose
-from cascadelib.eduati.experiment import Condition, Experiment
 from cascadelib.eduati.network import Network
-from cascadelib.eduati.noise import NoiseModel
-from cascadelib.eduati.noise_estimation import estimate_noise
 from cascadelib.eduati.prediction import LinearRule
 from cascadelib.eduati.responses import gather, single_rows
 from cascadelib.eduati.tables import Scores, paper_scores
 from cascadelib.errors import InputError
+from cascadelib.experiment.measurements import Condition, Experiment
+from cascadelib.experiment.noise import NoiseModel
+from cascadelib.experiment.noise_estimation import estimate_noise
 
 TERMS = ["stimulus with inhibitor", "inhibitor alone", "stimulus alone", "untreated"]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cascadelib.eduati.experiment import ratio
+from cascadelib.experiment.measurements import ratio
 
 
 class LinearRule:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.conditions import join
-from cascadelib.eduati.experiment import Experiment, ratio, require_room
-from cascadelib.eduati.noise import NoiseModel
 from cascadelib.errors import InputError
+from cascadelib.experiment.measurements import Experiment, ratio, require_room
+from cascadelib.experiment.noise import NoiseModel
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.conditions import CONDITION_COLUMNS, join, split
-from cascadelib.eduati.noise import DREAM4_NOISE
 from cascadelib.errors import InputError
+from cascadelib.experiment.noise import DREAM4_NOISE
 
 COST_PER_EDGE = 0.0827
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cascadelib.eduati.experiment import ratio
-from cascadelib.eduati.noise import NoiseModel
 from cascadelib.eduati.responses import Responses
+from cascadelib.experiment.measurements import ratio
+from cascadelib.experiment.noise import NoiseModel
 
 
 class Contrast(NamedTuple):

@@ -13,8 +13,8 @@ import pandas as pd
 from cascadelib.errors import InputError
 from cascadelib.files.text import listed
 from cascadelib.hautaniemi import CONDITION
-from cascadelib.hautaniemi.experiment import Experiment
-from cascadelib.hautaniemi.settings import Settings
+from cascadelib.trees.experiment import Experiment
+from cascadelib.trees.settings import Settings
 
 NEGATIVE_REACH = 0.1  # of the largest value: background subtraction leaves only slight negatives
 SCATTER_LEFT = 0.4  # blots are aligned if that leaves less than this share of their variance

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.discovery.model import SignedNetwork
-from cascadelib.eduati.experiment import UNTREATED
+from cascadelib.discovery.prior import missing_from_prior
 from cascadelib.eduati.network import link_names
-from cascadelib.eduati.prior import missing_from_prior
+from cascadelib.experiment.measurements import UNTREATED
 from cascadelib.files.graphml import write_graphml
 from cascadelib.files.results import output_folder
 from cascadelib.files.sbml import write_sbml

@@ -5,7 +5,7 @@ from itertools import combinations, islice, product
 import pandas as pd
 
 from cascadelib.conditions import CONDITION_COLUMNS, join, without_dose
-from cascadelib.eduati.experiment import Experiment
+from cascadelib.experiment.measurements import Experiment
 
 MAX_DEFAULT_VALUES = 100_000
 MAX_RANKING_WORK = 5_000_000  # candidates² × readouts

@@ -6,7 +6,7 @@ from cascadelib import NoiseModel, datasets, read_midas
 from cascadelib.combination import validation
 from cascadelib.combination.simulation import simulate_cascade
 from cascadelib.combination.validation import cross_validate
-from cascadelib.eduati.experiment import Experiment
+from cascadelib.experiment.measurements import Experiment
 
 NOISE = NoiseModel(300, 0.08)
 

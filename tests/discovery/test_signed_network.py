@@ -15,7 +15,7 @@ from cascadelib.combination.simulation import simulate_cascade
 from cascadelib.discovery.calibration import discovery_rates
 from cascadelib.discovery.effects import trapezoid_weights
 from cascadelib.eduati.network import link_names
-from cascadelib.eduati.noise import DREAM4_NOISE
+from cascadelib.experiment.noise import DREAM4_NOISE
 
 UNIT = NoiseModel(1, 0)
 

@@ -9,11 +9,11 @@ import pytest
 
 from cascadelib import BooleanLinear, InputError, NoiseModel, read_sif
 from cascadelib.combination.simulation import simulate_cascade
-from cascadelib.eduati.experiment import Experiment
+from cascadelib.discovery.prior import missing_from_prior, prior_status
 from cascadelib.eduati.network import Network, reachable
-from cascadelib.eduati.noise import DREAM4_NOISE
-from cascadelib.eduati.prior import missing_from_prior, prior_status
 from cascadelib.eduati.tables import Scores
+from cascadelib.experiment.measurements import Experiment
+from cascadelib.experiment.noise import DREAM4_NOISE
 
 
 def condition(stimuli, inhibitors, time=30):

@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 
 from cascadelib import BooleanLinear, InputError, datasets, read_midas
+from cascadelib.discovery.prior import prior_status
 from cascadelib.eduati import model as model_module
-from cascadelib.eduati.noise import DREAM4_NOISE
-from cascadelib.eduati.prior import prior_status
 from cascadelib.eduati.published import TABLE_1
+from cascadelib.experiment.noise import DREAM4_NOISE
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from cascadelib import InputError
-from cascadelib.eduati.experiment import Experiment
+from cascadelib.experiment.measurements import Experiment
 from cascadelib.files.results import as_text
 from cascadelib.reports.cell_lines import each, file_endings, split_lines
 from cascadelib.reports.wanted import for_line, unmeasured_pairs

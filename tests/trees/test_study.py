@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from cascadelib import InputError, SignalResponse
-from cascadelib.hautaniemi import stability, synthetic
-from cascadelib.hautaniemi.classes import Classes, joint_cost, joint_names
+from cascadelib.hautaniemi import synthetic
+from cascadelib.trees import stability
+from cascadelib.trees.classes import Classes, joint_cost, joint_names
 
 
 def test_the_stand_in_gives_its_planted_structure(paper_study):
@@ -103,7 +104,7 @@ def test_a_screen_names_the_table_at_fault(screen, study_of):
 
 def test_fitting_imports_nothing_heavy():
     code = (
-        "import sys, cascadelib.hautaniemi.study;"
+        "import sys, cascadelib.trees.study;"
         "print(*{'sklearn', 'matplotlib', 'scipy.stats', 'statsmodels'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from cascadelib import InputError, SignalResponse
-from cascadelib.hautaniemi import experiment
+from cascadelib.trees import experiment
 
 SIGNALS = ["ERK", "RSK", "AKT", "JNK", "p38"]
 

@@ -11,7 +11,7 @@ from pandas.api.types import is_list_like, is_numeric_dtype
 from cascadelib.errors import InputError
 from cascadelib.files.roles import ASIDES, NAMES, role
 from cascadelib.files.text import fold, listed
-from cascadelib.hautaniemi.settings import Settings
+from cascadelib.trees.settings import Settings
 
 _CUES = (*NAMES, "cell line", "dose", "time")
 

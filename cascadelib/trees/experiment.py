@@ -8,10 +8,11 @@ import pandas as pd
 
 from cascadelib.errors import InputError
 from cascadelib.files.text import listed
-from cascadelib.hautaniemi import CONDITION, columns
-from cascadelib.hautaniemi.classes import MAX_CLASSES, Classes, read_classes
-from cascadelib.hautaniemi.columns import Design
-from cascadelib.hautaniemi.settings import Settings
+from cascadelib.hautaniemi import CONDITION
+from cascadelib.trees import columns
+from cascadelib.trees.classes import MAX_CLASSES, Classes, read_classes
+from cascadelib.trees.columns import Design
+from cascadelib.trees.settings import Settings
 
 MAX_VALUES = 5_000_000
 MAX_REPLICATES = 1000

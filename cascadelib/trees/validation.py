@@ -8,13 +8,14 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from cascadelib.errors import InputError
-from cascadelib.hautaniemi import CONDITION, pipeline
-from cascadelib.hautaniemi.classes import joint_cost, joint_names
-from cascadelib.hautaniemi.experiment import Experiment
+from cascadelib.hautaniemi import CONDITION
 from cascadelib.hautaniemi.growth import grow
 from cascadelib.hautaniemi.parallel import each
-from cascadelib.hautaniemi.settings import Settings
 from cascadelib.hautaniemi.tree import Sample
+from cascadelib.trees import pipeline
+from cascadelib.trees.classes import joint_cost, joint_names
+from cascadelib.trees.experiment import Experiment
+from cascadelib.trees.settings import Settings
 
 PREDICTORS = ["tree", "cues_only", "majority"]
 MAX_LEAVE_ONE_OUT = 100  # with more units than this, they are dealt into N_FOLDS folds

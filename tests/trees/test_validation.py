@@ -6,7 +6,8 @@ import pytest
 from scipy.stats import binomtest, kstest
 
 from cascadelib import InputError, SignalResponse
-from cascadelib.hautaniemi import synthetic, validation
+from cascadelib.hautaniemi import synthetic
+from cascadelib.trees import validation
 
 
 @pytest.mark.parametrize("settings", [synthetic.PAPER, synthetic.COLUMNS], ids=["paper", "default"])

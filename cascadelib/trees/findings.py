@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.files.text import listed
-from cascadelib.hautaniemi.experiment import Experiment
-from cascadelib.hautaniemi.model import Model
-from cascadelib.hautaniemi.pipeline import Fit
 from cascadelib.hautaniemi.rules import number
-from cascadelib.hautaniemi.validation import Validation
+from cascadelib.trees.experiment import Experiment
+from cascadelib.trees.model import Model
+from cascadelib.trees.pipeline import Fit
+from cascadelib.trees.validation import Validation
 
 STAND_IN = 0.6  # the association from which a surrogate is worth a sentence
 MAX_STAND_INS = 3  # per split

@@ -9,22 +9,21 @@ from typing import Self
 import pandas as pd
 
 from cascadelib.errors import InputError
-from cascadelib.hautaniemi import (
+from cascadelib.hautaniemi import masking, rules
+from cascadelib.hautaniemi.parallel import each
+from cascadelib.trees import (
     columns,
     experiment,
     findings,
-    masking,
     model,
     pipeline,
     prediction,
-    rules,
     stability,
     validation,
     what_if,
 )
-from cascadelib.hautaniemi.classes import joint_cost
-from cascadelib.hautaniemi.parallel import each
-from cascadelib.hautaniemi.settings import Settings
+from cascadelib.trees.classes import joint_cost
+from cascadelib.trees.settings import Settings
 
 
 class SignalResponse(Settings):

@@ -10,12 +10,12 @@ import pandas as pd
 
 from cascadelib.errors import InputError
 from cascadelib.hautaniemi import CONDITION, masking
-from cascadelib.hautaniemi.classes import Classes, joint_names
-from cascadelib.hautaniemi.columns import Design
 from cascadelib.hautaniemi.masking import Surrogate
 from cascadelib.hautaniemi.normalisation import Scaling
 from cascadelib.hautaniemi.simulation import joint_class
 from cascadelib.hautaniemi.tree import LEAF, Tree
+from cascadelib.trees.classes import Classes, joint_names
+from cascadelib.trees.columns import Design
 
 FORMAT, VERSION = "cascadelib.SignalResponse", 1
 

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.hautaniemi import curves
-from cascadelib.hautaniemi.classes import Classes
 from cascadelib.hautaniemi.doses import DoseAxis
 from cascadelib.hautaniemi.estimates import Estimates, pooled_sd
-from cascadelib.hautaniemi.experiment import Experiment
 from cascadelib.hautaniemi.lloyd import lloyd_cuts
-from cascadelib.hautaniemi.noise import adaptive_sd
 from cascadelib.hautaniemi.polynomials import Polynomials
-from cascadelib.hautaniemi.settings import Settings
-from cascadelib.hautaniemi.shortlist import shortlist
 from cascadelib.hautaniemi.simulation import Population, joint_class
+from cascadelib.trees.classes import Classes
+from cascadelib.trees.experiment import Experiment
+from cascadelib.trees.noise import adaptive_sd
+from cascadelib.trees.settings import Settings
+from cascadelib.trees.shortlist import shortlist
 
 MAX_LEVELS = 16
 

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.special import ndtr
 
 from cascadelib.errors import InputError
-from cascadelib.hautaniemi.pipeline import Fit
 from cascadelib.hautaniemi.tree import Tree
+from cascadelib.trees.pipeline import Fit
 
 N_DOSES = 60
 

@@ -7,19 +7,20 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.errors import InputError
-from cascadelib.hautaniemi import CONDITION, columns, curves, masking, polynomials, quality
-from cascadelib.hautaniemi.classes import joint_cost
+from cascadelib.hautaniemi import CONDITION, curves, masking, polynomials, quality
 from cascadelib.hautaniemi.doses import DoseAxis
 from cascadelib.hautaniemi.estimates import Estimates, point_estimates
-from cascadelib.hautaniemi.experiment import Experiment
-from cascadelib.hautaniemi.model import Model
 from cascadelib.hautaniemi.normalisation import Scaling, learn_scaling, within_band
 from cascadelib.hautaniemi.polynomials import Polynomials
-from cascadelib.hautaniemi.population import build_population
 from cascadelib.hautaniemi.selection import select
-from cascadelib.hautaniemi.settings import Settings
 from cascadelib.hautaniemi.simulation import Population
 from cascadelib.hautaniemi.tree import Tree
+from cascadelib.trees import columns
+from cascadelib.trees.classes import joint_cost
+from cascadelib.trees.experiment import Experiment
+from cascadelib.trees.model import Model
+from cascadelib.trees.population import build_population
+from cascadelib.trees.settings import Settings
 
 DEFAULT_ROWS = 2000
 DEFAULT_VALUES = 5_000_000  # so thousands of signals get fewer rows

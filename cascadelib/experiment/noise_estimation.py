@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cascadelib.conditions import without
-from cascadelib.eduati.experiment import UNTREATED, Experiment, ratio
-from cascadelib.eduati.noise import NoiseModel
 from cascadelib.errors import InputError
+from cascadelib.experiment.measurements import UNTREATED, Experiment, ratio
+from cascadelib.experiment.noise import NoiseModel
 
 MIN_REPLICATE_DOF = 4
 MIN_FAMILY = 100  # fewer pairs of one kind could look quiet by chance

@@ -57,8 +57,8 @@ class NoiseModel:
     @staticmethod
     def estimate(data: pd.DataFrame) -> "NoiseModel":
         """Estimate from one cell line's replicates or, without them, from its quiet contrasts."""
-        from cascadelib.eduati.experiment import Experiment
-        from cascadelib.eduati.noise_estimation import estimate_noise
+        from cascadelib.experiment.measurements import Experiment
+        from cascadelib.experiment.noise_estimation import estimate_noise
 
         return estimate_noise(Experiment(data))
 

@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.errors import InputError
-from cascadelib.hautaniemi import CONDITION, pipeline
-from cascadelib.hautaniemi.experiment import Experiment
-from cascadelib.hautaniemi.model import Model
+from cascadelib.hautaniemi import CONDITION
 from cascadelib.hautaniemi.parallel import each
-from cascadelib.hautaniemi.settings import Settings
 from cascadelib.hautaniemi.tree import Tree
+from cascadelib.trees import pipeline
+from cascadelib.trees.experiment import Experiment
+from cascadelib.trees.model import Model
+from cascadelib.trees.settings import Settings
 
 MAX_RESAMPLES = 100_000
 

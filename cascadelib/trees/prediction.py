@@ -7,8 +7,8 @@ import pandas as pd
 
 from cascadelib.errors import InputError
 from cascadelib.files.text import fold, listed
-from cascadelib.hautaniemi import columns, experiment
-from cascadelib.hautaniemi.model import Model
+from cascadelib.trees import columns, experiment
+from cascadelib.trees.model import Model
 
 
 def predict(model: Model, table: pd.DataFrame) -> pd.DataFrame:
