@@ -42,6 +42,17 @@ def hepg2_followup() -> pd.DataFrame:
     return _read("hepg2_followup")
 
 
+def breast() -> pd.DataFrame:
+    """Four breast cancer lines from HPN-DREAM: 7 stimuli, 3 drug treatments, 0 to 240 minutes.
+
+    The 41 to 48 readouts are linear intensities from protein arrays. The MEK inhibitor was only
+    given with the AKT inhibitor, and time 0 was measured once for each drug treatment.
+    """
+    data = _read("hpn_breast")
+    data.attrs["nodes"] = {"AKT_pS473": "AKT", "AKT_pT308": "AKT", "MEK1_pS217_S221": "MEK"}
+    return data
+
+
 def _read(name: str) -> pd.DataFrame:
     return pd.read_csv(
         DATA / f"{name}.csv", keep_default_na=False, dtype={"time": float, "value": float}

@@ -46,6 +46,7 @@ NAMES = {name.lower(): name for name in [*STIMULI, *INHIBITORS, *READOUTS]} | {
     "tga": "TGFa",
 }
 KEYS = [*CONDITION_COLUMNS, "readout"]
+BREAST_DRUGS = {"GSK690693i": "AKT", "GSK690693_GSK1120212i": "AKT+MEK", "PD173074i": "FGFR"}
 
 
 def download(folder: Path) -> None:
@@ -85,6 +86,24 @@ def read_challenge(path: Path) -> pd.DataFrame:
     wide["inhibitors"] = wide["inhibitors"].str.replace(r"i\b", "", regex=True)
     table = renamed(wide.melt(CONDITION_COLUMNS, var_name="readout").dropna())
     return table.assign(cell_line="HepG2")[TIDY_COLUMNS]
+
+
+def read_breast(path: Path) -> pd.DataFrame:
+    """One HPN-DREAM line. PBS is the vehicle, and time 0 is repeated under every stimulus."""
+    wide = pd.read_csv(path).rename(columns={"DA:ALL": "time"})
+    line, *cues = wide.filter(like="TR:").columns
+    given = wide[cues].rename(columns=lambda name: name[3:]).drop(columns="PBS").eq(1)
+    drugs = given.filter(BREAST_DRUGS)
+    wide["inhibitors"] = drugs.rename(columns=BREAST_DRUGS).apply(_marked, axis=1)
+    wide["stimuli"] = given.drop(columns=drugs.columns).apply(_marked, axis=1)
+    wide["stimuli"] = wide["stimuli"].where(wide["time"] > 0, "")
+    table = wide.drop(columns=[line, *cues]).drop_duplicates().melt(CONDITION_COLUMNS)
+    table["readout"], table["cell_line"] = table["variable"].str[3:], line.split(":")[1]
+    return table[TIDY_COLUMNS].sort_values(KEYS)
+
+
+def _marked(row: pd.Series) -> str:
+    return join(row.index[row])
 
 
 def null_density(path: Path, readout: str) -> pd.DataFrame:
@@ -132,6 +151,9 @@ def write(packages: Path) -> None:
     challenge = packages / "dreamtools-1.3.0/dreamtools/dream4/D4C3"
     for name, table in tables(screens, challenge).items():
         table.to_csv(HERE / f"{name}.csv", index=False, float_format="%.12g", lineterminator="\n")
+    lines = packages.glob("dreamtools-1.3.0/dreamtools/dream8/D8C1/data/MD-*_main_for_null.csv")
+    breast = pd.concat(map(read_breast, sorted(lines)))
+    breast.to_csv(HERE / "hpn_breast.csv", index=False, float_format="%.5g", lineterminator="\n")
     canonical = (screens / "LiverDREAM/PKN-LiverDREAM.sif").read_text()
     (HERE / "dream4_canonical.sif").write_text(canonical, newline="\n")
 
