@@ -9,6 +9,7 @@ from typing import Any
 
 from cascadelib.errors import InputError, NotebookError
 
+STOPS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 EXAMPLES = {
     "run": [
         "cascadelib run --out compendium",
@@ -28,8 +29,9 @@ EXAMPLES = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(arguments))
-    signal.signal(signal.SIGINT, _interrupt)
-    signal.signal(signal.SIGTERM, _interrupt)
+    for number in STOPS:
+        if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # under nohup
+            signal.signal(number, _interrupt)
     try:
         _dispatch(**options)
     except (InputError, NotebookError, OSError) as error:
@@ -59,7 +61,7 @@ def _dispatch(command: str, **options: Any) -> None:
 
 def _interrupt(*_: Any) -> None:
     """Stop once. A second signal would cut the cleaning up short."""
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOPS:
         signal.signal(number, lambda *_: None)
     raise KeyboardInterrupt
 

@@ -1,6 +1,5 @@
 """Running the compendium's notebooks side by side, and storing them with their figures."""
 
-import itertools
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
@@ -12,20 +11,19 @@ from typing import Any
 from cascadelib import resources
 from cascadelib.errors import InputError
 from cascadelib.running import execution, parameters
-from cascadelib.running.folders import new_folder, replace_file
+from cascadelib.running.folders import new_folder, next_run, replace_file
 
 
 def run(
     names: Sequence[str] = (), overrides: Sequence[Sequence[str]] = (), out: Path | None = None
 ) -> None:
     """Run the named notebooks, or all. Only a checkout's unchanged run is stored in place."""
-    jobs = parameters.distribute(overrides, select(names))
+    jobs = parameters.distribute(overrides, {path: execution.read(path) for path in select(names)})
     if out is None and resources.IS_CHECKOUT and not overrides:
         _run_all(jobs, resources.ROOT)
         return
     if out is None:
-        candidates = (Path("runs") / f"{number:03}" for number in itertools.count(1))
-        out = next(folder for folder in candidates if not folder.exists())
+        out = next_run()
     with new_folder(out) as staged:
         _run_all(jobs, staged)
     print(f"Notebooks and figures are in {out}")
@@ -36,7 +34,7 @@ def select(names: Sequence[str]) -> list[Path]:
     labels = {
         path: _label(path)
         for path in sorted(resources.NOTEBOOKS.rglob("*.ipynb"))
-        if ".ipynb_checkpoints" not in path.parts
+        if not {".ipynb_checkpoints", "runs"} & set(path.relative_to(resources.NOTEBOOKS).parts)
     }
     chosen: set[Path] = set()
     for name in names or [""]:
@@ -72,7 +70,10 @@ def _run_one(
     start, before = time.perf_counter(), path.read_bytes()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        notebook = execution.execute(path, overrides, cwd=path.parent, output=scratch)
+        try:
+            notebook = execution.execute(path, overrides, cwd=path.parent, output=scratch)
+        except InputError as error:
+            raise InputError(f"{_label(path)}: {error}") from None
         execution.write(notebook, scratch / path.name)
         if root == resources.ROOT and path.read_bytes() != before:
             raise InputError(f"{path.name} was edited while it ran, and is kept. Run it again.")

@@ -20,6 +20,7 @@ from cascadelib.errors import InputError, NotebookError
 
 KERNELSPEC = {"display_name": "Python 3", "language": "python", "name": "python3"}
 MAX_KERNELS = 8  # each holds a few hundred megabytes
+MAX_SOCKET_FOLDER = 70  # bytes: a socket's whole path may have about 100
 T = TypeVar("T")
 _running: set[AsyncKernelManager] = set()
 logging.getLogger("papermill").addHandler(logging.NullHandler())  # failures are raised instead
@@ -47,7 +48,8 @@ def execute(
         cell.metadata.setdefault("tags", [])
     if parameters:
         notebook = parameterize_notebook(notebook, dict(parameters))
-    with tempfile.TemporaryDirectory() as sockets:
+    is_roomy = len(os.fsencode(tempfile.gettempdir())) < MAX_SOCKET_FOLDER or os.name != "posix"
+    with tempfile.TemporaryDirectory(dir=None if is_roomy else "/tmp") as sockets:
         try:
             notebook = papermill.execute_notebook(
                 notebook,
@@ -62,10 +64,11 @@ def execute(
                 on_cell_start=on_cell,
             )
         except papermill.PapermillExecutionError as error:
+            if error.ename == InputError.__name__:
+                raise InputError(error.evalue) from None
             raise NotebookError(
                 f"{path.name} failed in cell [{error.exec_count}]:\n\n{error.source}\n\n"
-                f"{error.ename}: {error.evalue}",
-                bad_input=error.evalue if error.ename == InputError.__name__ else "",
+                f"{error.ename}: {error.evalue}"
             ) from None
         except RuntimeError as error:
             raise NotebookError(f"{path.name} lost its kernel: {error}") from None

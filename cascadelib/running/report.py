@@ -14,7 +14,7 @@ from typing import Any
 from nbformat import NotebookNode
 
 from cascadelib import resources
-from cascadelib.errors import InputError, NotebookError
+from cascadelib.errors import InputError
 from cascadelib.running import execution, page
 from cascadelib.running.folders import new_folder
 from cascadelib.running.parameters import defaults
@@ -33,16 +33,14 @@ def run(template: str, files: Mapping[str, Path], settings: Mapping[str, Any], o
         try:
             with execution.side_by_side([job]) as [running]:
                 notebook = running.result()
-        except NotebookError as error:
-            if not error.bad_input:
-                raise
-            named = any(file.name in error.bad_input for file in files.values())
+        except InputError as error:
+            named = any(file.name in str(error) for file in files.values())
             prefix = "" if named else f"{files['file'].name}: "
-            raise InputError(prefix + error.bad_input) from None
+            raise InputError(f"{prefix}{error}") from None
         record = {
             "command": template,
             "sha256": {name: _sha256(folder / name) for name in inputs.values()},
-            "parameters": defaults(path) | parameters,
+            "parameters": defaults(notebook) | parameters,
             "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
         }
         execution.write(notebook, folder / path.name)

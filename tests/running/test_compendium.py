@@ -13,7 +13,9 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from cascadelib import resources
 
-PARAMETERS = "k: float | None = 2.5  # k = 3 is strict\nlabel = 'a=b'"
+PARAMETERS = (
+    "k: float | None = 2.5  # k = 3 is strict\nlabel = 'a=b'\nfile = None\ncell_line = None"
+)
 FIGURE = """
 import pandas as pd
 from cascadelib import plots
@@ -82,6 +84,7 @@ def test_nbval_fails_when_a_number_behind_a_figure_changes(checkout):
         (["-p", "kk", "1"], "Unknown parameter 'kk'"),
         (["-p", "k", "high"], "takes a value like 2.5"),
         (["nothing"], "No notebook is named"),
+        (["-p", "file", "absent.csv"], "There is no file absent.csv"),
         (["--out", "notebooks"], "nothing is overwritten"),
     ],
 )
@@ -124,3 +127,15 @@ def test_an_interrupt_ends_the_kernel_and_stores_nothing(checkout):
     assert (process.returncode, checkout.stored()) == (130, before)
     with pytest.raises(ProcessLookupError):
         os.kill(int(pid.read_text()), 0)
+
+
+def test_a_path_starts_at_the_users_folder_and_a_name_stays_text(checkout):
+    checkout.add("line", "print(open(file).read(), repr(cell_line))")
+    (checkout.root / "plate.csv").write_text("wells")
+    assert checkout.run("-p", "file", "plate.csv", "-p", "cell_line", "293")[0] == 0
+    assert "wells '293'" in (checkout.root / "runs/001/notebooks/line.ipynb").read_text()
+
+
+def test_bad_input_is_one_line(checkout):
+    checkout.add("line", "from cascadelib import InputError\nraise InputError('Name the dose.')")
+    assert checkout.run() == (1, "cascadelib: line: Name the dose.\n")
