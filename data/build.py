@@ -12,8 +12,8 @@ from pathlib import Path
 import pandas as pd
 from scipy.io import loadmat
 
+from cascadelib import read_midas
 from cascadelib.conditions import CONDITION_COLUMNS, TIDY_COLUMNS, join, split
-from cascadelib.files.midas import read_midas
 
 HERE = Path(__file__).parent
 HASHES = {

@@ -13,6 +13,8 @@ from cascadelib.errors import InputError
 
 SCALES = ("intensity", "fold", "log2", "log10", "ln", "difference")
 Names = tuple[str, ...]
+_SEVERAL = dict(nargs="+", action="extend")
+_ADDING = ("stimuli", "inhibitors", "knockouts", "measured", "ignore", "control", "blank")
 
 
 def _names(purpose: str, metavar: str = "COL") -> Any:
@@ -30,9 +32,6 @@ def _one(purpose: str, **shape: Any) -> Any:
 def _column(purpose: str) -> Any:
     """Its option takes one name at a time, so that the file's name may follow it."""
     return field(default=(), metadata=dict(help=purpose, metavar="COL", action="append"))
-
-
-_SEVERAL = dict(nargs="+", action="extend")
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,8 @@ class Declaration:
     cell_line_column: Names = _column("the column of cell lines, which are kept apart")
     readout: Names = _column("in a long table, the column that names the readouts")
     value: Names = _names("in a long table, the columns of values")
-    signals: Names = _names("the readouts to use (default: all that were measured)")
+    measured: Names = _names("columns of readouts, even if they look like doses or labels")
+    signals: Names = _names("the only readouts to use (default: all that were measured)")
     response: Names = _column("what a tree predicts; repeat for several")
     group: Names = _column("a categorical cue, such as drug or ligand")
     ignore: Names = _names("columns to leave out")
@@ -103,9 +103,8 @@ class Declaration:
             if isinstance(before, dict):
                 new[word] = before | new.get(word, {})
             elif isinstance(before, list):
-                adds = word in ("stimuli", "inhibitors", "knockouts", "treatments", "ignore")
-                if adds or word in ("control", "blank") or word not in new:
-                    new[word] = [name for name in before if name not in moved] + new.get(word, [])
+                kept = [name for name in before if name not in moved]
+                new[word] = kept + new.get(word, []) if word in _ADDING else new.get(word, kept)
         return cls(**old | new)
 
     @classmethod

@@ -4,9 +4,9 @@ import csv
 from itertools import chain
 
 import numpy as np
+from clevercsv import Detector
 
 from cascadelib.errors import InputError
-from cascadelib.files.numbers import NUMBER
 from cascadelib.files.text import check_size, clean_cell
 
 _END = "\0"  # plain text has none, so only an open quotation mark can swallow this last line
@@ -45,12 +45,7 @@ def _split(lines: list[str], separator: str) -> tuple[list[str], list[int]]:
 
 
 def _separator(lines: list[str]) -> str:
-    """The separator that frees the most numbers; decimal commas and titles do not mislead it."""
-    sample = [line[:500] for line in lines[:: 1 + len(lines) // 16]]
-
-    def merit(separator: str) -> tuple[int, int]:
-        rows = [next(csv.reader([line], delimiter=separator)) for line in sample]
-        rows = [row for row in rows if len(row) > 1]
-        return sum(bool(NUMBER.fullmatch(cell.strip())) for row in rows for cell in row), len(rows)
-
-    return max((mark for mark in "\t;,|" if mark in "".join(sample)), key=merit, default=",")
+    """CleverCSV's choice, on the starts of lines from all over the file."""
+    sample = "\n".join(line[:300] for line in lines[:: 1 + len(lines) // 16] if line.strip())
+    dialect = Detector().detect(sample, delimiters="\t;,|")
+    return dialect and dialect.delimiter or ","

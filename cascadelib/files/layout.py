@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
+from cascadelib.errors import InputError
 from cascadelib.files.numbers import NUMBER
+from cascadelib.files.text import listed
 
-MIDAS_HEADER = re.compile(r"(?is)(TR|DA|DV|ID)\s*:\s*(.*)")
 _COMMENT = ("# ", "## ", "```")
 _SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average|avg|median|sd|st\.?dev|sem):?")
 _UNIT = re.compile(
@@ -15,9 +16,46 @@ _UNIT = re.compile(
 )
 
 
-def find_header(grid: np.ndarray) -> int:
+def find_table(
+    grid: np.ndarray, name: str, notes: list[str]
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The cells under each header and their rows' numbers. What is left out goes into the notes."""
+    filled = grid != ""
+    rows, used = np.flatnonzero(filled.any(axis=1)), np.flatnonzero(filled.any(axis=0))
+    if not rows.size:
+        raise InputError(f"{name} is empty. Export the table again.")
+    start = _header_row(grid[rows[:100], used[0] :])
+    header, body = grid[rows[start], used[0] :], rows[start + 1 :]
+    if all(NUMBER.fullmatch(cell) for cell in header if cell):
+        raise InputError(f"{name} has no header. Add a first row that names the columns.")
+    skipped = dict.fromkeys(rows[:start], "above the header")
+    skipped |= {body[i]: x for i, x in _without_data(header, grid[body, used[0] :]).items()}
+    if skipped:
+        notes.append(f"Rows ignored: {listed(f'{r + 1} ({skipped[r]})' for r in sorted(skipped))}.")
+    body = np.setdiff1d(body, list(skipped))
+    if not body.size:
+        raise InputError(f"{name} has no rows of data below the header. Export the table again.")
+    columns = {}
+    for place, (title, cells) in enumerate(zip(header, grid[body, used[0] :].T, strict=True)):
+        title = " ".join(title.split())
+        if not title or title.startswith("Unnamed: "):
+            are_numbers = np.array([bool(NUMBER.fullmatch(cell)) for cell in cells])
+            if not any(cells) or not place and are_numbers.all() and len(set(cells)) == len(cells):
+                continue  # empty, or row numbers
+            title = f"column {used[0] + place + 1}"
+            for row in np.flatnonzero(are_numbers) if place else []:
+                raise InputError(
+                    f"{name}, row {body[row] + 1}, {title}: {cells[row]!r} has no header above it. "
+                    "Name the column, or look for a separator too many, such as a decimal comma."
+                )
+        if title in columns:
+            raise InputError(f"{name}: several columns are named {title}. Give each its own name.")
+        columns[title] = cells
+    return columns, body + 1
+
+
+def _header_row(top: np.ndarray) -> int:
     """The first MIDAS row, or else the first of the top rows that holds the most names."""
-    top = grid[:100]
     for index, row in enumerate(top):
         if sum(cell[:3].upper() in ("TR:", "DA:", "DV:") for cell in row) > 1:
             return index
@@ -33,7 +71,7 @@ def find_header(grid: np.ndarray) -> int:
     return best
 
 
-def rows_without_data(header: np.ndarray, body: np.ndarray) -> dict[int, str]:
+def _without_data(header: np.ndarray, body: np.ndarray) -> dict[int, str]:
     """The positions of rows that are no data, each with what it is."""
     found = {
         index: "a comment"

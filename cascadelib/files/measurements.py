@@ -1,91 +1,91 @@
 """Measurements for the tree method: a row per sample and a column per signal."""
 
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cascadelib.files.midas import is_midas, midas_design, midas_values
-from cascadelib.files.plain import column_roles, where
-from cascadelib.files.roles import NAMES
-from cascadelib.files.sheet import Sheet, read_sheet
+from cascadelib.files import words
+from cascadelib.files.declaration import Declaration
+from cascadelib.files.design import Design
+from cascadelib.files.reading import Reading, interpret
+from cascadelib.files.roles import TREATMENTS
+from cascadelib.files.sheet import Paths, Sheet, read_sheet
 from cascadelib.files.table import as_frame
-from cascadelib.files.text import check_size
-from cascadelib.files.treatments import read_names
+from cascadelib.files.text import check_size, find, listed
+
+_OF_THE_RESULT = ("response", "signals", "group", "dose")  # may name what reshaping makes
 
 
-def read_measurements(path: str | Path, sheet: str | int | None = None) -> pd.DataFrame:
-    """Read a wide, long or MIDAS table as a wide one. Replicates stay rows of their own.
+def read_measurements(
+    path: Paths, sheet: str | int | None = None, declaration: Any = None, **declared: Any
+) -> pd.DataFrame:
+    """Read a wide, long or MIDAS table as a wide one, with `read_perturbations`' parameters.
 
-    A signal that was measured at one time of its own, as a late response is, joins the other
-    signals of its condition. ``attrs["notes"]`` says how the file was read.
+    Replicates stay rows of their own, and blank wells are left out. A signal that was measured at
+    one time of its own, as a late response is, joins the other signals of its condition.
+    ``attrs["notes"]`` and ``Declaration.of(table)`` say how the file was read.
     """
-    table = read_sheet(path, sheet)
-    wide = _from_midas(table) if is_midas(table) else _from_plain(table)
-    wide.attrs["notes"] = table.notes
-    return wide
+    stated = Declaration.of(declaration, sheet=sheet, **declared)
+    reading = interpret(read_sheet(path, stated), absent=_OF_THE_RESULT)
+    if any(words.midas_parts(name)[0] == "DV" for name in reading.roles):
+        wide = _from_midas(reading)
+    else:
+        _tidy_labels(reading)
+        is_long = reading.where("readout")
+        wide = _from_long(reading) if is_long else as_frame(reading.sheet, reading.roles)
+    return reading.describe(wide, wide.columns)
 
 
-def _from_plain(sheet: Sheet) -> pd.DataFrame:
-    roles = column_roles(sheet)
-    for column in where(roles, *NAMES, "cell line", "readout", "text"):
-        sheet.cells[:, column] = read_names(sheet, column)
-    return _from_long(sheet, roles) if "value" in roles else as_frame(sheet)
+def _tidy_labels(reading: Reading) -> None:
+    """Give each label one spelling, and keep the chosen cell line."""
+    sheet, lines = reading.sheet, reading.where("cell_line_column")
+    for column in reading.where(*TREATMENTS, "cell_line_column", "unclear"):
+        sheet.columns[column] = sheet.names(column)
+    if only := sheet.declared.cell_line:
+        names = sheet.names(*lines)
+        reading.sheet = sheet.take(names == find(only, sorted(set(names) - {""}), "cell line"))
 
 
-def _from_long(sheet: Sheet, roles: list[str]) -> pd.DataFrame:
-    table, named = as_frame(sheet), roles.index("readout")
-    signals = pd.Series(sheet.cells[:, named])
-    sheet.refuse_any((signals == "").to_numpy(), named, "names no signal. Fill it in.")
-    others = [i for i, kind in enumerate(roles) if kind not in ("readout", "value")]
-    keys = [i for i in others if _describes_sample(sheet, i, roles[i], signals)]
-    sheet.note(
-        "Columns ignored, as they describe single values",
-        sheet.names(i for i in others if i not in keys),
-    )
+def _from_long(reading: Reading) -> pd.DataFrame:
+    sheet, (values, readouts) = reading.sheet, reading.values()
+    keys = reading.sample_columns(readouts[:, 0])
+    reading.roles |= {c: "ignore" for c in reading.where("replicate", "well") if c not in keys}
     sheet.notes.append(
-        f"A long table: each {sheet.header[named]} became a column. Repeats of a condition stay "
-        "separate rows, paired across signals in the file's order."
+        f"A long table: each {listed(reading.where('readout'))} became a column. Repeats of a "
+        "condition stay separate rows, paired across signals in the file's order."
     )
-    samples = sheet.distinct(keys)[1]
-    nth = signals.groupby([samples, signals]).cumcount().to_numpy()
+    samples, (columns, names) = reading.codes(keys), pd.factorize(readouts[:, 0])
+    nth = pd.Series(columns).groupby([samples, columns]).cumcount().to_numpy()
     rows = pd.factorize(samples * (nth.max() + 1) + nth)[0]
-    columns, names = pd.factorize(signals)
-    values = np.column_stack([sheet.numbers(column) for column in where(roles, "value")])
-    check_size(sheet.name, (rows.max() + 1) * values.shape[1], len(names))
+    check_size(listed(sheet.files), (rows.max() + 1) * values.shape[1], len(names))
     wide = np.full((rows.max() + 1, values.shape[1], len(names)), np.nan)
     wide[rows, :, columns] = values
     first = np.unique(rows, return_index=True)[1].repeat(values.shape[1])
-    clocks = [sheet.header[i] for i in keys if roles[i] == "time"]
-    return _beside(
-        sheet,
-        table.iloc[first, keys],
-        pd.DataFrame(wide.reshape(len(first), -1), columns=names),
-        clocks,
-    )
+    table = as_frame(sheet.take(first), {key: reading.roles[key] for key in keys})
+    signals = pd.DataFrame(wide.reshape(len(first), -1), columns=names)
+    return _beside(sheet, table, signals.dropna(axis=1, how="all"), reading.where("time"))
 
 
-def _describes_sample(sheet: Sheet, column: int, kind: str, signals: pd.Series) -> bool:
-    """Unlike a well or an antibody's lot, what describes a sample is shared by its signals."""
-    if kind in ("note", "spread"):
-        return False
-    if kind in (*NAMES, "given", "dose", "time", "cell line") or signals.nunique() == 1:
-        return True
-    return (signals.groupby(sheet.cells[:, column]).transform("nunique") > 1).mean() > 0.5
-
-
-def _from_midas(sheet: Sheet) -> pd.DataFrame:
-    times, names, values = midas_values(sheet)
-    rows, labels = midas_design(sheet).labels()
-    rows_measured = ~np.isnan(values[rows]).all(axis=1)
-    times = np.where(np.isnan(values), np.nan, times)
+def _from_midas(reading: Reading) -> pd.DataFrame:
+    sheet = reading.sheet
+    reading.roles |= {
+        c: "signals" for c in reading.where("ignore") if words.midas_parts(c)[0] == "DV"
+    }
+    values, (names,) = reading.values()
+    times = np.where(np.isnan(values), np.nan, reading.times(values))
     clock = _row_times(times)
     differs = (~np.isnan(times) & (times != clock[:, None])).any(axis=0)
     sheet.note("Taken at another time than the rest of their row, and kept in it", names[differs])
-    samples = pd.DataFrame({**labels, "time": clock[rows]})[rows_measured]
-    return _beside(
-        sheet, samples, pd.DataFrame(values[rows][rows_measured], columns=names), ["time"]
-    )
+    samples, rows = Design(reading).labels()
+    samples["time"] = clock[rows]
+    for column in reading.where("plate", "replicate", "unclear"):
+        samples[words.subject(column)] = sheet.columns[column][rows]
+    measured = ~np.isnan(clock[rows])
+    signals = pd.DataFrame(values[rows][measured], columns=names)
+    wide = _beside(sheet, samples[measured], signals, ["time"])
+    wide.attrs = samples.attrs
+    return wide
 
 
 def _row_times(times: np.ndarray) -> np.ndarray:

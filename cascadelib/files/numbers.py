@@ -1,6 +1,7 @@
 """Numbers as spreadsheets of any country spell them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -18,27 +19,37 @@ _TO_PYTHON = {".": str.maketrans("–", "-", ", '’"), ",": str.maketrans("–,
 NUMBER = re.compile("|".join(spelling.pattern for spelling in _SPELLINGS.values()))
 AMBIGUOUS = re.compile(r"[+\-–]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 may be over a thousand
 QUANTITY = re.compile(rf"({NUMBER.pattern}) ?(?![eE]\d)([^\W\d][\w/.]*|%)")
-CENSORED = re.compile(r"(?i)(oor ?)?[<>≤≥].*(?<!\w>)|oor|bl?[lo]?q|bdl|l?lo[dq]|ove?rfl?o?w")
+FLAGGED = re.compile(  # as instruments mark values beyond their standard curve
+    rf"(?i)[<>≤≥*~=\s]*({NUMBER.pattern})[\s*↑↓]*"
+    r"|(oor ?)?[<>≤≥].*(?<!\w>)|oor|bl?[lo]?q|bdl|l?lo[dq]|ove?rfl?o?w|\*+"
+)
 ERROR = re.compile(r"#[A-ZÜ¡¿][A-Z/0_]*[!?]|#N/[AD]|#NV|#{3,}|Err:\d+")
 MISSING = re.compile(
     rf"|[-–—.?]+|[+-]?nan|n[./]? ?[ad]\.?|<na>|null|none|missing|{ERROR.pattern}", re.IGNORECASE
 )
+_NOT_PLAIN = re.compile(r"[^\d.eE+-]")
+_SECONDS = {"s sec": 1, "min mins minutes": 60, "h hr hrs hour hours": 3600, "d day days": 86400}
+_PREFIXES = {"p": 1e-12, "n": 1e-9, "u": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1.0}
+UNITS = {
+    **{unit: ("s", float(size)) for units, size in _SECONDS.items() for unit in units.split()},
+    **{p + base: (base, size) for p, size in _PREFIXES.items() for base in ("m", "g/ml")},
+}
 
 
-def parse(cell: str, decimal: str) -> float | None:
+def parse(cell: str) -> float | None:
     """The number in a cell, NaN if it is missing, or None if it holds other text.
 
-    The decimal mark only settles cells that could be read both ways.
+    A cell that could be read both ways has a decimal point.
     """
-    for mark in (decimal, "," if decimal == "." else "."):
-        if _SPELLINGS[mark].fullmatch(cell):
+    for mark, spelling in _SPELLINGS.items():
+        if spelling.fullmatch(cell):
             return float(cell.translate(_TO_PYTHON[mark]))
     return float("nan") if MISSING.fullmatch(cell) else None
 
 
 def parse_plain(cells: list[str]) -> np.ndarray | None:
     """The cells as floats if all are empty or spelt as Python spells numbers, as most are."""
-    if re.search(r"[^\d.eE+-]", "".join(cells)):
+    if _NOT_PLAIN.search("".join(cells)):
         return None
     try:
         return np.array([float(cell or "nan") for cell in cells])
@@ -46,9 +57,19 @@ def parse_plain(cells: list[str]) -> np.ndarray | None:
         return None
 
 
-def any_ambiguous(cells: list[str]) -> bool:
-    """Whether any cell could be read with either decimal mark."""
-    return bool(re.search(rf"\n{AMBIGUOUS.pattern}\n", "\n".join(["", *cells, ""])))
+def holds_numbers(cells: np.ndarray) -> bool:
+    """Whether a column is meant to hold numbers, even if some of its cells hold words."""
+    if cells.dtype.kind != "O":
+        return cells.dtype.kind in "biuf"
+    texts = list(map(str, cells[:: 1 + len(cells) // 5000]))
+    if parse_plain(texts) is not None:
+        return True
+    counts = Counter(texts)
+    figures = [n for cell, n in counts.items() if FLAGGED.fullmatch(cell)]
+    words = [n for c, n in counts.items() if not (FLAGGED.fullmatch(c) or MISSING.fullmatch(c))]
+    if not figures:
+        return not words and "none" not in map(str.lower, counts)
+    return len(figures) > len(words) or sum(figures) > sum(words)
 
 
 def decimal_mark(cells: Iterable[str]) -> str:
@@ -61,3 +82,12 @@ def decimal_mark(cells: Iterable[str]) -> str:
         and re.search(rf"\n(?=.*[.,])(?!{AMBIGUOUS.pattern}\n){spelling.pattern}\n", text)
     ]
     return proven[0] if len(proven) == 1 else ""
+
+
+def conversions(units: set[str]) -> dict[str, float]:
+    """The factor that takes each unit to the smallest of its kind."""
+    sizes = {unit: UNITS.get(unit, (unit, 1.0)) for unit in units | {""}}
+    return {
+        unit: round(size / min(other for same, other in sizes.values() if same == base))
+        for unit, (base, size) in sizes.items()
+    }

@@ -1,9 +1,10 @@
 """A user's file as bytes or text, within the size limits."""
 
+import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -74,11 +75,27 @@ def fold(name: str) -> str:
     return "".join(name.split()).rstrip(".").casefold()
 
 
+def find(name: str, names: Collection[str], part: str = "column") -> str:
+    """The one of ``names`` that ``name`` means, whatever its letter case and spaces."""
+    if name in names:
+        return name
+    folded = {other: fold(other) for other in names}
+    matches = [other for other, key in folded.items() if key == fold(str(name))]
+    if len(matches) == 1:
+        return matches[0]
+    close = difflib.get_close_matches(fold(str(name)), folded.values(), n=1)
+    hints = matches or [other for other, key in folded.items() if key in close]
+    remedy = f"Did you mean {' or '.join(map(repr, hints))}?" if hints else ""
+    raise InputError(
+        f"There is no {part} {name!r}. {remedy or f'Choose from: {listed(folded, 30)}.'}"
+    )
+
+
 def usual_spellings(names: Iterable[str]) -> dict[str, str]:
     """Map names that differ only in letter case or spaces to the commonest of them."""
     counts = Counter(names)
     usual: dict[str, str] = {}
-    for name, _ in counts.most_common():
+    for name in sorted(counts, key=lambda name: (-counts[name], name)):
         usual.setdefault(fold(name), name)
     return {name: usual[fold(name)] for name in counts}
 

@@ -3,50 +3,83 @@
 import io
 import re
 import zipfile
+from xml.etree.ElementTree import fromstring
 
 import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
 
 from cascadelib.errors import InputError
+from cascadelib.files.declaration import Declaration, option
 from cascadelib.files.numbers import AMBIGUOUS, NUMBER
-from cascadelib.files.text import MAX_BYTES, check_size, clean_cell, fold, listed, plain
+from cascadelib.files.text import MAX_BYTES, check_size, clean_cell, find, listed, plain
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
-_OPEN_DOCUMENT = b"opendocument"
+_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row (?=[^>]*\bhidden="(?:1|true)")[^>]*?\br="(\d+)"')
+_ODS_LAYOUT = re.compile(rb'rows-spanned="(?!1")|visibility="(collapse|filter)"')
 _ABOUT = re.compile(r"(?i)notes?|read ?me|info\w*|about|meta ?data|legend|protocol|cover")
 
 
-def read_workbook(content: bytes, name: str, sheet: str | int | None) -> tuple[np.ndarray, str]:
-    """Every cell as text, and a sentence on which sheet they came from."""
+def read_workbook(content: bytes, name: str, declared: Declaration) -> tuple[np.ndarray, list[str]]:
+    """Every cell as text, and sentences on which sheet and rows they came from."""
     try:
-        if content.startswith(b"PK"):
-            _check_unpacked_size(content, name)
+        parts = _unpacked(content, name) if content.startswith(b"PK") else {}
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        titles = _candidates(book, name, sheet)
-        merges = _OPEN_DOCUMENT not in content[:100]  # calamine cannot list those of an ODS file
+        merges = "content.xml" not in parts  # calamine cannot list those of an ODS file
         grids = {
-            t: _cells(book.get_sheet_by_name(t, load_merged_cells=merges), name, merges)
-            for t in titles
+            title: _cells(book.get_sheet_by_name(title, load_merged_cells=merges), name, merges)
+            for title in _candidates(book, declared.sheet)
         }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{name} cannot be opened as a workbook ({error}). Save it again, with no password."
         ) from None
+    if _ODS_LAYOUT.search(parts.get("content.xml", b"")):
+        raise InputError(f"{name} has merged or hidden cells. Save it as .xlsx.")
     title = _only_table(grids, name)
     others = [other for other in book.sheet_names if other != title]
-    return grids[title], f"Read sheet {title}, and not {listed(others)}." if others else ""
+    notes = [f"Read sheet {title}, and not {listed(others)}."] if others else []
+    return grids[title], notes + _skip_hidden(grids[title], _xml(parts, title), name, declared)
 
 
-def _check_unpacked_size(content: bytes, name: str) -> None:
+def _unpacked(content: bytes, name: str) -> dict[str, bytes]:
     """A small file can unpack huge, or hold one far cell that makes its grid huge."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
             raise InputError(
                 f"{name} unpacks to over the limit of {MAX_BYTES:,} bytes. Save its table as CSV."
             )
-        for part in archive.namelist():
-            if "worksheets/" in part:
-                check_size(name, *_extent(archive.read(part)))
+        parts = {part: archive.read(part) for part in archive.namelist()}
+    for part in (part for part in parts if "worksheets/" in part):
+        check_size(name, *_extent(parts[part]))
+    return parts
+
+
+def _xml(parts: dict[str, bytes], title: str) -> bytes:
+    """The XML of a sheet of an .xlsx file: calamine does not say which rows are hidden."""
+    if "xl/workbook.xml" not in parts:
+        return b""
+    sheets = fromstring(parts["xl/workbook.xml"]).iterfind(".//{*}sheet")
+    keys = [v for s in sheets if s.get("name") == title for k, v in s.items() if k[-3:] == "}id"]
+    links = fromstring(parts["xl/_rels/workbook.xml.rels"])
+    targets = [link.attrib["Target"] for link in links if link.get("Id") in keys]
+    return b"".join(xml for part, xml in parts.items() if f"/{part}".endswith(tuple(targets)))
+
+
+def _skip_hidden(grid: np.ndarray, xml: bytes, name: str, declared: Declaration) -> list[str]:
+    """Rows hidden by hand were put aside. A filter may have been meant only for a look."""
+    rows = [int(row) for row in _HIDDEN_ROW.findall(xml)]
+    rows = [row for row in rows if any(grid[row - 1 : row].flat)]
+    if not rows:
+        return []
+    if declared.hidden == "read":
+        return [f"Hidden rows, read like the rest: {listed(rows)}."]
+    if not declared.hidden and b"filterColumn" in xml:
+        raise InputError(
+            f"{name}: a filter hides the rows {listed(rows)}. "
+            "Add --hidden read to use them, or --hidden skip to leave them out."
+        )
+    grid[np.array(rows) - 1] = ""
+    return [f"Hidden rows, left out (--hidden read uses them): {listed(rows)}."]
 
 
 def _extent(xml: bytes) -> tuple[int, int]:
@@ -58,17 +91,13 @@ def _extent(xml: bytes) -> tuple[int, int]:
     return int(last_row), sum((letter - 64) * 26**i for i, letter in enumerate(letters[::-1]))
 
 
-def _candidates(book: CalamineWorkbook, name: str, sheet: str | int | None) -> list[str]:
+def _candidates(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
     titles = book.sheet_names
     if sheet is None:
         shown = [s.name for s in book.sheets_metadata if s.visible == type(s.visible).Visible]
         return [title for title in shown if not _ABOUT.fullmatch(title)] or titles
-    asked = [
-        title for i, title in enumerate(titles) if sheet == i or fold(f"{sheet}") == fold(title)
-    ]
-    if not asked:
-        raise InputError(f"{name} has no sheet {sheet!r}. Choose from: {listed(titles)}.")
-    return asked[:1]
+    is_position = isinstance(sheet, int) and 0 <= sheet < len(titles)
+    return [titles[int(sheet)] if is_position else find(str(sheet), titles, "sheet")]
 
 
 def _only_table(grids: dict[str, np.ndarray], name: str) -> str:
@@ -76,8 +105,8 @@ def _only_table(grids: dict[str, np.ndarray], name: str) -> str:
     tables = [title for title in filled if _holds_numbers(grids[title])] or filled
     if len(tables) > 1:
         raise InputError(
-            f"{name} has tables on several sheets: {listed(tables)}. Save the one you want as "
-            "a file of its own, or in Python pass its name as sheet."
+            f"{name} has tables on several sheets: {listed(tables)}. "
+            f"Choose one, as in {option('sheet', tables[0])}."
         )
     return tables[0]
 
@@ -90,10 +119,9 @@ def _cells(sheet: CalamineSheet, name: str, merges: bool) -> np.ndarray:
     check_size(name, sheet.height, sheet.width)
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     grid = np.array([[_spell(cell) for cell in row] for row in rows], dtype=object, ndmin=2)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else []:
+    for (top, left), (bottom, _) in merges and sheet.merged_cell_ranges or []:
         column = grid[top : bottom + 1, left : left + 1]
-        if column.size and not NUMBER.fullmatch(column[0, 0]):
-            column[:] = column[0, 0]  # a label merged over rows belongs to each
+        column[:] = column[:1]  # a cell merged over rows belongs to each
     return grid
 
 

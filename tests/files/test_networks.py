@@ -41,7 +41,7 @@ def test_words_for_signs(cases):
     "content",
     [
         "a\t1\tp38 MAPK\nb\t-1\ta\n".encode("utf-16"),
-        '# prior\r\na +1 "p38 MAPK"\r\n\r\nlonely\r\nb\xa0−1  A # unsure\r\n',
+        '# prior\r\na +1 "p38 MAPK"\r\n\r\nlonely\r\nb\xa0−1  A # unsure\r\nb -1 a',
         "source,interaction,target\na,Activation,p38 MAPK\nb, INHIBITS, a\nb,-1,a",
     ],
 )

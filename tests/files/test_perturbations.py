@@ -46,10 +46,10 @@ def test_every_shape_gives_the_same_tidy_table(read, shape):
 def test_notes_say_how_the_file_was_read(read):
     notes = " ".join(read(SHAPES["wide"]).attrs["notes"] + read(SHAPES["long"]).attrs["notes"])
     for words in (
-        "in Drug: 'DMSO', 'vehicle'.",
+        "no treatment: DMSO, control, none, vehicle.",
         "Stimuli: EGF.",
         "Inhibitors: MEK.",
-        "rep, notes.",
+        "ignored: notes.",
     ):
         assert words in notes
 
@@ -107,7 +107,10 @@ def test_with_no_time_all_rows_share_one(read):
         ("ligand,dose,x|EGF,1,5|EGF,2,6|EGF,,7", "row 4: EGF has several doses"),
         ("ligand,0 min,30 min|EGF,5,6|none,7,8", "Put times in one column"),
         ("ligand,protein,value|EGF,x,5|EGF,,6", "row 3, column protein"),
-        ("ligand,oxygen,x" + "|EGF,low,5|EGF,high,6" * 3, "column oxygen: it is unclear"),
+        (
+            "ligand,oxygen,x" + "|EGF,low,5|EGF,high,6" * 3,
+            "oxygen holds low, high.*--treatments oxygen",
+        ),
     ],
 )
 def test_refusals(read, lines, message):

@@ -1,0 +1,223 @@
+"""A file with a role for each column, and its measured values."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cascadelib.files import numbers, words
+from cascadelib.files.declaration import Declaration, option
+from cascadelib.files.roles import (
+    CUES,
+    Roles,
+    declared_roles,
+    first_roles,
+    row_codes,
+    settle,
+    where,
+)
+from cascadelib.files.sheet import Sheet
+from cascadelib.files.text import find, fold, listed
+
+_REPLICATE_SUFFIX = re.compile(r"(?i)[ _.-]rep(licate)?[ _]?\d+$")
+_A_TIME = re.compile(r"(?i)t? ?[\d.]+ ?(s|min|h)?")
+
+
+@dataclass
+class Reading:
+    """The rows of samples, apart from those of blank wells, and what was found on the way."""
+
+    sheet: Sheet
+    blanks: Sheet
+    roles: Roles
+    first: Roles  # as each column's header and cells showed on their own
+    found: dict[str, Any] = field(default_factory=dict)  # for the resolved declaration
+
+    def where(self, *roles: str) -> list[str]:
+        """The columns with any of these roles."""
+        return where(self.roles, *roles)
+
+    def values(self) -> tuple[np.ndarray, np.ndarray]:
+        """The values, in the file's rows and columns, and the readouts' names to match."""
+        sheet, columns = self.sheet, self.where("value", "signals", "response")
+        if not columns:
+            sheet.refuse(
+                "no column holds measurements. Name them with --measured COL, or a long table's "
+                f"with --readout COL --value COL. It has {listed(sheet.columns)}."
+            )
+        values = np.column_stack([sheet.values(column) for column in columns])
+        if not (long := self.where("readout")):
+            return values, np.array([_readout_names(sheet, columns)], dtype=object)
+        names, declared = sheet.names(*long), sheet.declared
+        unnamed = (names == "") & ~np.isnan(values).all(axis=1)
+        sheet.refuse_any(unnamed, long[0], "names no readout. Fill it in.")
+        dropped = [name for name in set(names) if fold(name) in map(fold, declared.ignore)]
+        values[np.isin(names, dropped)] = np.nan
+        return values, names[:, None]
+
+    def times(self, values: np.ndarray) -> np.ndarray:
+        """The times of the values: in MIDAS from the DA: column of their name, or from DA:ALL."""
+        sheet, clocks = self.sheet, self.where("time")
+        own = {c: name for c in clocks for prefix, name, _ in [words.midas_parts(c)] if prefix}
+        if len(clocks) > 1 and not own:
+            choice = " or ".join(option("time", clock) for clock in clocks)
+            sheet.refuse(f"several columns hold a time. Add {choice}.")
+        if not clocks:
+            sheet.notes.append("No column gives a time, so all rows count as one, shown as time 1.")
+            return np.ones_like(values)
+        spellings = (lambda name: fold(words.BEAD.sub("", name)), fold, str)
+        by_name = {spell(name): clock for spell in spellings for clock, name in own.items()}
+        shared = by_name.get("all") or by_name.get("time") or next(iter(set(clocks) - set(own)), "")
+        read = {clock: sheet.quantities(clock) for clock in clocks}
+        times = np.empty_like(values)
+        for place, column in enumerate(self.where("value", "signals", "response")):
+            name = words.midas_parts(column)[1]
+            keys = [key for spell in spellings if (key := spell(name)) in by_name]
+            if not (clock := by_name[keys[-1]] if keys else shared):
+                sheet.refuse(f"no column gives its time. Add DA:{name} or DA:ALL.", column)
+            times[:, place] = read[clock]
+            untimed = np.isnan(read[clock]) & ~np.isnan(values[:, place])
+            sheet.refuse_any(untimed, clock, "is no time, but the row has a value. Fill it in.")
+        return times
+
+    def sample_columns(self, readouts: np.ndarray) -> list[str]:
+        """What tells a long table's samples apart. Unlike a lot number, readouts share it."""
+        kinds = pd.Series(pd.factorize(readouts)[0])
+        return [
+            column
+            for column, cells in self.sheet.columns.items()
+            if self.roles[column] in (*CUES, "plate")
+            or self.roles[column] in ("replicate", "well", "unclear")
+            and (not kinds.any() or (kinds.groupby(cells).transform("nunique") > 1).mean() > 0.5)
+        ]
+
+    def codes(self, columns: Iterable[str]) -> np.ndarray:
+        """A number for each row, shared by the rows that agree in these columns."""
+        return row_codes(*(self.sheet.columns[c] for c in columns), count=len(self.sheet.rows))
+
+    def describe(self, table: pd.DataFrame, readouts: Iterable[str]) -> pd.DataFrame:
+        """Put the notes and the resolved declaration into a result's ``attrs``."""
+        sheet, declared = self.sheet, self.sheet.declared
+        sheet.note("Columns ignored", self.where("ignore"))
+        resolved: dict[str, list[str]] = {}
+        for column, role in self.roles.items():
+            # A column that told nothing apart here may do so on the next plate.
+            is_idle = role in ("ignore", "well") and self.first[column] == "unclear"
+            is_plain = role != "unclear" and not is_idle and not column.endswith(" (file)")
+            if is_plain and words.midas_parts(column)[0] not in ("DA", "DV"):
+                resolved.setdefault("measured" if role == "signals" else role, []).append(column)
+        stated = declared.stated()
+        for word, names in (resolved | self.found).items():
+            stated[word] = names if word == "dose_of" else [*stated.get(word, []), *names]
+        table.attrs |= {"notes": sheet.notes, "declaration": Declaration(**stated).to_toml()}
+        if declared.scale:
+            table.attrs["scale"] = declared.scale
+        if nodes := table.attrs.get("nodes", {}) | matched(sheet, "sites", readouts):
+            table.attrs["nodes"] = nodes
+        if self.blanks.rows.size:
+            blanks = Reading(self.blanks, self.blanks, self.roles, self.first)
+            values, names = np.broadcast_arrays(*blanks.values())
+            table.attrs["background"] = (
+                pd.Series(values.ravel()).groupby(names.ravel()).median().dropna().to_dict()
+            )
+        return table
+
+
+def matched(sheet: Sheet, word: str, names: Iterable[str]) -> dict[str, str]:
+    """The declared targets or sites of some names. One list may serve many plates."""
+    pairs = getattr(sheet.declared, word)
+    if not pairs:
+        return {}
+    known = {fold(name): name for name in names}
+    keys = {
+        key: known.get(fold(key)) or known.get(fold(words.treatment(key).name)) for key in pairs
+    }
+    if not any(keys.values()):
+        find(next(iter(pairs)), list(known.values()), f"name for --{word} like")
+    sheet.note(f"Declared in {word}, but not in the file", (k for k in keys if not keys[k]))
+    return {name: pairs[key] for key, name in keys.items() if name}
+
+
+def interpret(sheet: Sheet, absent: Iterable[str] = ()) -> Reading:
+    """Give each column its role. Declared names of the words in ``absent`` need not occur."""
+    named = declared_roles(sheet.columns, sheet.declared, absent)
+    roles = first_roles(sheet.columns, named)
+    _attach_units(sheet, roles)
+    is_blank, labels = _blank_rows(sheet, roles, "blank" in absent)
+    if is_blank.all():
+        sheet.refuse("every row is a blank well. Check --blank.")
+    blanks, sheet = sheet.take(is_blank), sheet.take(~is_blank) if labels else sheet
+    sheet.note("Blank wells, which are background and no condition, in rows", blanks.rows)
+    settled = settle(sheet.columns, roles, named, sheet.declared)
+    return Reading(sheet, blanks, settled, roles, {"blank": labels})
+
+
+def _blank_rows(sheet: Sheet, roles: Roles, may_lack: bool) -> tuple[np.ndarray, list[str]]:
+    """The rows that a label in any column marks as blank wells, and those labels."""
+    declared = {fold(label) for label in sheet.declared.blank}
+    real = {fold(x) for word in ("stimuli", "control") for x in getattr(sheet.declared, word)}
+    rows, labels = np.zeros(len(sheet.rows), dtype=bool), set()
+    seen: set[str] = set()
+    for column in where(roles, *CUES, *words.ASIDES, "unclear"):
+        cells, name = sheet.columns[column], words.subject(column)
+        marks = {"1", "+"}.intersection(cells) if roles[column] in CUES else set()
+        for label, hits in [(name, marks), *((cell, {cell}) for cell in set(cells))]:
+            is_blank = declared and fold(label) in declared or words.BLANK.fullmatch(label)
+            if hits and is_blank and fold(label) not in real:
+                rows |= np.isin(cells, list(hits))
+                labels.add(label)
+        seen.update(cells if declared else ())
+    for label in sheet.declared.blank:
+        if (
+            not may_lack
+            and not words.BLANK.fullmatch(label)
+            and fold(label) not in map(fold, labels)
+        ):
+            find(label, sorted(seen), "label")
+    return rows, sorted(labels)
+
+
+def _attach_units(sheet: Sheet, roles: Roles) -> None:
+    """Join a column of mixed units, as in nM and µM, to the doses or times that it is about."""
+    for column in (c for c in where(roles, "ignore") if re.search(r"(?i)units?$", c)):
+        units = {numbers.UNITS.get(cell.casefold()) for cell in set(sheet.columns[column])} - {None}
+        owners = where(roles, "time" if any(unit and unit[0] == "s" for unit in units) else "dose")
+        stem = fold(re.sub(r"(?i)[\W_]*units?$", "", column))
+        owners = [owner for owner in owners if fold(owner) == stem] or owners
+        if (
+            len(units) < 2
+            or not owners
+            or "readout" in roles.values()
+            and not stem
+            and not _of_samples(sheet, roles, column)
+        ):
+            continue
+        if len(owners) > 1:
+            sheet.refuse(
+                f"whose units are these? Name the column as in '{owners[0]} unit'.", column
+            )
+        pairs = zip(sheet.columns[owners[0]], sheet.columns[column], strict=True)
+        sheet.columns[owners[0]][:] = [
+            f"{x} {unit}" if numbers.NUMBER.fullmatch(x) and unit.casefold() in numbers.UNITS else x
+            for x, unit in pairs
+        ]
+
+
+def _of_samples(sheet: Sheet, roles: Roles, column: str) -> bool:
+    readouts = sheet.columns[where(roles, "readout")[0]]
+    return len(set(zip(readouts, sheet.columns[column], strict=True))) > len(set(readouts))
+
+
+def _readout_names(sheet: Sheet, columns: list[str]) -> list[str]:
+    """Headers less prefixes, replicates' numbers, and bead numbers that tell nothing apart."""
+    full = {c: words.midas_parts(c)[1] for c in columns}
+    short = {c: name if name == c else words.BEAD.sub("", name) for c, name in full.items()}
+    counts = Counter(map(fold, short.values()))
+    for column in (c for c in columns if not full[c] or _A_TIME.fullmatch(c)):
+        sheet.refuse("this names no readout. Put times in one column called time.", column)
+    names = [short[c] if counts[fold(short[c])] == 1 else full[c] for c in columns]
+    return [_REPLICATE_SUFFIX.sub("", name) for name in names]
