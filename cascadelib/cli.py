@@ -4,10 +4,12 @@ import argparse
 import signal
 import sys
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from cascadelib.errors import InputError, NotebookError
+from cascadelib.files.declaration import ROLES, Declaration, option
 
 STOPS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 EXAMPLES = {
@@ -18,6 +20,7 @@ EXAMPLES = {
     "network": [
         "cascadelib network plate.csv --out results",
         "cascadelib network plate.xlsx --out results --prior known.sif --predict wanted.csv",
+        "cascadelib network day1.csv day2.csv --out results --targets Trametinib=MEK",
     ],
     "tree": [
         "cascadelib tree blots.csv --out results --response speed --dose fibronectin \\\n"
@@ -51,12 +54,23 @@ def _dispatch(command: str, **options: Any) -> None:
 
         compendium.run(**options)
         return
-    from cascadelib.running import report
+    from cascadelib.running import template
 
     out = options.pop("out")
-    files = {name: value for name, value in options.items() if isinstance(value, Path)}
-    settings = {k: value for k, value in options.items() if k not in files and value is not None}
-    report.run(command, files, settings, out)
+    given = {name: value for name, value in options.items() if value is not None}
+    # One file or one column reads better in the notebook as a name than as a list.
+    single = {word: x[0] for word, x in given.items() if word in ("file", *ROLES) and len(x) == 1}
+    if "classes" in given:
+        given["classes"] = _classes(given["classes"])
+    template.run(command, given | single, out)
+
+
+def _classes(words: list[str]) -> int | list[float] | list[str]:
+    """One whole number counts the classes, other numbers bound them, and words name them."""
+    try:
+        return int(words[0]) if len(words) == 1 and words[0].isdigit() else [*map(float, words)]
+    except ValueError:
+        return words
 
 
 def _interrupt(*_: Any) -> None:
@@ -111,17 +125,23 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
 
 def _report_options(parser: argparse.ArgumentParser, formats: str) -> None:
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help=f"{formats}, as CSV, TSV or Excel")
+    add("file", nargs="+", metavar="FILE", help=f"{formats}; several files make one experiment")
     add("--out", type=Path, metavar="DIR", required=True, help="a new or empty folder")
-    add("--cell-line", metavar="NAME", help="analyse this cell line alone")
+    add("--jobs", type=int, metavar="N", help="cell lines to work on at once (default: all cores)")
     add("--seed", type=int, metavar="N", help="seed of the random numbers (default 0)")
+    add = parser.add_argument_group("how to read the file").add_argument
+    add("--declaration", metavar="FILE.toml", help="these options in a file, as each run writes")
+    for spec in fields(Declaration):
+        add(option(spec.name), **spec.metadata)
+    add("--logged", dest="scale", action="store_const", const="log2", help="as --scale log2")
+    parser.usage = "%(prog)s FILE [FILE ...] --out DIR [options]"
 
 
 def _network_options(parser: argparse.ArgumentParser) -> None:
-    _report_options(parser, "MIDAS, or a long or wide table")
-    add = parser.add_argument
-    add("--predict", type=Path, metavar="FILE", help="conditions (default: the unmeasured pairs)")
-    add("--prior", type=Path, metavar="FILE.sif", help="mark links as known or new")
+    add = parser.add_argument_group("the analysis").add_argument
+    _report_options(parser, "MIDAS, or a long or wide table, as CSV, TSV or Excel")
+    add("--predict", metavar="FILE", help="conditions (default: the unmeasured pairs)")
+    add("--prior", metavar="FILE.sif", help="a pathway to fit, and to mark links as known or new")
     add("--fdr", type=float, metavar="RATE", help="false discovery rate of links (default 0.05)")
     add("--k", type=float, help="a fixed threshold in standard deviations, in place of --fdr")
     add("--test", choices=["peak", "area"], help="how a time course is scored (default peak)")
@@ -142,20 +162,16 @@ def _network_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _tree_options(parser: argparse.ArgumentParser) -> None:
-    _report_options(parser, "a long or wide table")
-    add = parser.add_argument
-    add("--response", metavar="COL", action="append", required=True, help="repeat for several")
-    add("--dose", metavar="COL", help="a numeric cue, such as dose or time")
-    add("--group", metavar="COL", help="a categorical cue, such as drug or ligand")
-    add("--replicate", metavar="COL", help="the blot, gel or repeat")
-    add("--signals", metavar="COL", nargs="+", help="default: every other column of measurements")
+    add = parser.add_argument_group("the analysis").add_argument
+    _report_options(parser, "a long or wide table, as CSV, TSV or Excel")
     add("--loading-control", metavar="COL", help="divide each lane's signals by this column")
     add("--response-is-band", action=argparse.BooleanOptionalAction, help="divide it too, or not")
-    add("--logged", action="store_true", default=None, help="the values are logarithms already")
+    add("--response-time", type=float, metavar="T", help="with --time (default: the last)")
     add(
         "--qc-alpha", type=float, metavar="P", help="drop aberrant replicates, as the paper at 0.05"
     )
-    add("--predict", type=Path, metavar="FILE", help="new measurements to classify")
-    add("--classes", type=int, metavar="N", help="classes of a numeric response (default 3)")
+    add("--predict", metavar="FILE", help="new measurements to classify")
+    add("--classes", nargs="+", metavar="X", help="how many (default 3), their boundaries or names")
+    add("--max-depth", type=int, metavar="N", help="the most splits in one rule (default 4)")
     add("--hold-out", choices=["group", "dose", "condition"], help="what validation leaves out")
     add("--permutations", type=int, metavar="N", help="shuffles for a p-value (default none)")

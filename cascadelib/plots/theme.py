@@ -2,6 +2,7 @@
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -32,6 +33,13 @@ def apply() -> None:
             "text.parse_math": False,  # a user's "$x_$" is a name, not TeX
         }
     )
+
+
+def colours(count: int) -> list[str]:
+    """``count`` distinct colours: the palette while it lasts, else steps along a colour map."""
+    if count <= len(PALETTE):
+        return PALETTE[:count]
+    return [to_hex(mpl.colormaps["turbo"]((index + 0.5) / count)) for index in range(count)]
 
 
 def panels(

@@ -1,104 +1,149 @@
-"""Keeping cell lines apart: one fit each, and one table of results for all."""
+"""Keeping cell lines apart: one fit each, side by side, and one table of results for all."""
 
 import re
+import sys
+import time
 from collections.abc import Callable, Iterable, Mapping
-from typing import TypeVar
+from copy import deepcopy
+from itertools import chain
+from operator import attrgetter
+from typing import Any
 
 import pandas as pd
 
 from cascadelib.errors import InputError
-from cascadelib.files.roles import role
-from cascadelib.files.text import fold, listed
+from cascadelib.files.declaration import Declaration
+from cascadelib.files.text import listed
+from cascadelib.reports import showing
 
 MAX_LINES = 500
 MAX_DRAWN = 12
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+WORKERS_START = 3.0  # seconds of work below which starting other processes costs more than it saves
 
 
-def split_lines(
-    table: pd.DataFrame, only: str | None = None, group: str | None = None
-) -> dict[str, pd.DataFrame]:
-    """The rows of each cell line, or of ``only``. A table without lines has one, named "".
+class CellLines(dict[str, Any]):
+    """A dict from each cell line's name to its ``items``: its rows, its model or its result.
 
-    So has a table whose lines the user chose as the ``group`` of one tree.
+    ``jobs`` is the number of lines that are worked on at once. None takes all cores, once the
+    first line shows that the work is long enough to gain by it. Results do not depend on it.
     """
-    named = [
-        name for name in table if role(name) == "cell line" and fold(name) != fold(group or "")
-    ]
-    names = table[named[0]].fillna("").astype(str) if named else pd.Series("", table.index)
-    lines = {str(name): rows for name, rows in table.groupby(names, sort=False)}
-    if only is not None:
-        chosen = {name: lines[name] for name in lines if fold(name) == fold(only)}
-        if not chosen:
-            known = listed(filter(None, lines))
-            raise InputError(f"There is no cell line {only!r}. The file names: {known}.")
-        return chosen
-    if len(lines) > MAX_LINES:
-        raise InputError(f"There are over {MAX_LINES} cell lines. Choose one with --cell-line.")
-    return lines
 
+    def __init__(self, items: Any = (), jobs: int | None = None) -> None:
+        if jobs is not None and (not isinstance(jobs, int) or jobs == 0):
+            raise InputError(f"--jobs takes a number of processes, such as 2, and not {jobs!r}.")
+        super().__init__(items)
+        self.jobs = jobs
 
-def each(lines: Mapping[str, Item], work: Callable[[Item], Result]) -> dict[str, Result]:
-    """Do the same work for each line, and name the line if its data will not serve."""
-    results = {}
-    for line, item in lines.items():
-        try:
-            results[line] = work(item)
-        except InputError as error:
-            if len(lines) == 1:
-                raise
-            remedy = "To leave this line out, choose another with --cell-line."
-            raise InputError(f"Cell line {line}: {error} {remedy}") from None
-    return results
+    @classmethod
+    def split(
+        cls, table: pd.DataFrame, jobs: int | None = None, column: str | None = None
+    ) -> "CellLines":
+        """The rows of each line in ``table``. Without lines there is one, named "".
 
+        ``column`` holds the lines' names, if not ``cell_line`` or the column that was declared.
+        """
+        names = [*Declaration.of(table).cell_line_column, "cell_line"]
+        present = [name for name in (names if column is None else [column]) if name in table]
+        if not present:
+            return cls({"": table}, jobs)
+        lines = table.groupby(table[present[0]].fillna("").astype(str), sort=False)
+        if lines.ngroups > MAX_LINES:
+            raise InputError(f"There are over {MAX_LINES} cell lines. Choose one with --cell-line.")
+        return cls(iter(lines), jobs)
 
-def matched(
-    models: Mapping[str, Item], tables: Mapping[str, pd.DataFrame]
-) -> dict[str, tuple[Item, pd.DataFrame]]:
-    """Each line's new rows with its model. Where neither side has a choice, names may be absent."""
-    if len(models) == len(tables) == 1 and ("" in models or "" in tables):
-        return {line: (models[line], rows) for line in models for rows in tables.values()}
-    spelling = {fold(line): line for line in models}
-    if unknown := [line or "(none)" for line in tables if fold(line) not in spelling]:
-        raise InputError(
-            f"The rows to predict have the cell line {listed(unknown)}, which has no tree. "
-            f"Give each row one of: {listed(models)}."
+    def fit(self, model: Any, **options: Any) -> "CellLines":
+        """A copy of ``model`` fitted to each line's rows, with ``options`` passed to its fit."""
+        return self._run(f"{type(model).__name__}.fit", _fit, [model], options)
+
+    def map(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> "CellLines":
+        """``function(item, *arguments, **options)`` for each line.
+
+        An argument that is itself a CellLines gives each line its own. The function may run in
+        another process, so it must return its result, and not store it in the item.
+        """
+        return self._run(getattr(function, "__name__", ""), function, arguments, options)
+
+    def table(self, attribute: str | None = None) -> pd.DataFrame:
+        """All lines' tables, or that ``attribute`` of each item, with a column ``cell_line``."""
+        tables = {
+            line: table.reset_index(drop=not any(table.index.names))
+            for line, table in self._parts(attribute).items()
+        }
+        filled = {line: table for line, table in tables.items() if len(table)} or tables
+        joined = pd.concat(filled or {"": pd.DataFrame()}).drop(
+            columns="cell_line", errors="ignore"
         )
-    return {line: (models[spelling[fold(line)]], rows) for line, rows in tables.items()}
+        return joined.droplevel(1).rename_axis("cell_line").reset_index()
+
+    def sentences(self, attribute: str | None = None) -> list[str]:
+        """All lines' sentences, or that ``attribute`` of each, led by the lines they hold for."""
+        lines: dict[str, list[str]] = {}
+        for line, sentences in self._parts(attribute).items():
+            for sentence in dict.fromkeys(sentences):
+                lines.setdefault(sentence, []).append(line or "No cell line")
+        return [
+            sentence if len(names) == len(self) else f"{listed(names, MAX_LINES)}: {sentence}"
+            for sentence, names in lines.items()
+        ]
+
+    def endings(self) -> dict[str, str]:
+        """A distinct, safe ending of a file name for each line, or none if there is only one."""
+        stems = {line: re.sub(r"[^\w-]+", "_", line).strip("_")[:40] for line in self}
+        if len(stems) == 1:
+            return dict.fromkeys(stems, "")
+        clash = len({stem.casefold() for stem in stems.values()} - {""}) < len(stems)
+        return {
+            line: f"_{number}_{stem}" if clash else f"_{stem}"
+            for number, (line, stem) in enumerate(stems.items(), start=1)
+        }
+
+    def drawn(self, most: int = MAX_DRAWN) -> list[tuple[str, str]]:
+        """The first ``most`` lines with their file endings, to draw. It says if any remain."""
+        if len(self) > most:
+            rest = "The tables hold all, and --cell-line NAME draws any other."
+            showing.say([f"The first {most} of {len(self)} cell lines are drawn. {rest}"])
+        return list(self.endings().items())[:most]
+
+    def _parts(self, attribute: str | None) -> dict[str, Any]:
+        return {k: attrgetter(attribute)(item) if attribute else item for k, item in self.items()}
+
+    def _run(
+        self, label: str, function: Any, arguments: Iterable[Any], options: Mapping[str, Any]
+    ) -> "CellLines":
+        from joblib import Parallel, delayed
+        from tqdm import tqdm
+
+        def task(line: str) -> Any:
+            def own(given: Any) -> Any:
+                return given[line] if isinstance(given, CellLines) else given
+
+            given = [self[line], *map(own, arguments)], {k: own(x) for k, x in options.items()}
+            return delayed(_naming)(line if len(self) > 1 else None, function, *given)
+
+        def results() -> Iterable[Any]:
+            start, lines = time.perf_counter(), list(self)
+            first = Parallel(1)(map(task, lines[:1])) if self.jobs is None else []
+            rest = lines[len(first) :]
+            is_long = len(rest) > 1 and (time.perf_counter() - start) * len(rest) > WORKERS_START
+            jobs = (self.jobs or (-1 if is_long else 1)) if len(rest) > 1 else 1
+            return chain(first, Parallel(jobs, return_as="generator")(map(task, rest)))
+
+        # Under a command, the kernel's own error stream is the user's terminal.
+        screen = sys.__stderr__ if showing.RUNNERS_FOLDER else sys.stderr
+        style: dict[str, Any] = dict(unit="line", leave=False, file=screen, delay=0.5)
+        bar = tqdm(results(), f"    {label}", len(self), disable=len(self) < 2, **style)
+        return CellLines(zip(self, bar, strict=True), self.jobs)
 
 
-def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """One table with a first column ``cell_line``."""
-    flat = {
-        line: table.reset_index() if any(table.index.names) else table
-        for line, table in tables.items()
-    }
-    joined = pd.concat(
-        [table.drop(columns="cell_line", errors="ignore") for table in flat.values()]
-    )
-    joined.insert(0, "cell_line", [line for line, table in flat.items() for _ in table.index])
-    return joined.reset_index(drop=True)
+def _fit(rows: pd.DataFrame, model: Any, **options: Any) -> Any:
+    return deepcopy(model).fit(rows, **options)
 
 
-def labelled(sentences: Mapping[str, Iterable[str]]) -> list[str]:
-    """All lines' sentences, each led by its line's name if there are several."""
-    lead = {line: f"{line or 'No cell line'}: " if len(sentences) > 1 else "" for line in sentences}
-    return [lead[line] + sentence for line, said in sentences.items() for sentence in said]
-
-
-def file_endings(lines: Iterable[str]) -> dict[str, str]:
-    """A distinct, safe ending of a file name for each line, or none if there is only one."""
-    stems = {line: re.sub(r"[^\w-]+", "_", line).strip("_")[:40] for line in lines}
-    if len(stems) == 1:
-        return dict.fromkeys(stems, "")
-    clash = len({stem.casefold() for stem in stems.values()} - {""}) < len(stems)
-    return {
-        line: f"_{number}_{stem}" if clash else f"_{stem}"
-        for number, (line, stem) in enumerate(stems.items(), start=1)
-    }
-
-
-def drawn(lines: Iterable[str]) -> list[tuple[str, str]]:
-    """The lines that get figures of their own, with their file endings."""
-    return list(file_endings(lines).items())[:MAX_DRAWN]
+def _naming(line: str | None, function: Any, arguments: list[Any], options: dict[str, Any]) -> Any:
+    try:
+        return function(*arguments, **options)
+    except InputError as error:
+        if line is None:
+            raise
+        remedy = "To leave this line out, choose another with --cell-line."
+        raise InputError(f"Cell line {line}: {error} {remedy}") from None

@@ -21,6 +21,11 @@ def defaults(notebook: Notebook) -> dict[str, Any]:
     return {name: _literal(value, otherwise=None) for name, value, _ in _declared(notebook)}
 
 
+def assigned(source: str) -> list[str]:
+    """The names that a cell of parameters sets."""
+    return [name for name, _, _ in _assignments(source)]
+
+
 def rewritten(source: str, values: Mapping[str, Any]) -> str:
     """A cell of parameters with other values, and with its comments as they were."""
     lines = source.encode().splitlines(keepends=True)  # ast counts columns in bytes

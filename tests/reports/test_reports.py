@@ -1,10 +1,8 @@
 import pandas as pd
 import pytest
 
-from cascadelib import InputError
 from cascadelib.experiment.measurements import Experiment
-from cascadelib.files.results import as_text
-from cascadelib.reports.cell_lines import each, file_endings, split_lines
+from cascadelib.files.results import as_text, write_csv
 from cascadelib.reports.wanted import for_line, unmeasured_pairs
 
 
@@ -25,25 +23,13 @@ def test_conditions_go_to_their_own_line_at_every_time(dream4):
     assert rows == [["B", "", 30], ["B", "", 180]]
 
 
-def test_lines_are_split_whatever_the_columns_spelling():
-    table = pd.DataFrame({"Cell Line": ["a", "B", "a"], "x": [1, 2, 3]})
-    assert {line: len(rows) for line, rows in split_lines(table).items()} == {"a": 2, "B": 1}
-    assert list(split_lines(table, " b")) == ["B"]
-    with pytest.raises(InputError, match="names: a, B"):
-        split_lines(table, "c")
-
-
-def test_an_error_names_its_cell_line():
-    with pytest.raises(InputError, match="Cell line a: The data table lacks"):
-        each({"a": pd.DataFrame(), "b": pd.DataFrame()}, Experiment)
-
-
-def test_file_names_are_safe_and_distinct():
-    endings = file_endings(["../a", "A", "a/"]).values()
-    assert list(endings) == ["_1_a", "_2_A", "_3_a"]
-
-
 @pytest.mark.parametrize("text", ["=1+1", "+a", "-a", "@a", " =1"])
 def test_formulas_stay_text_and_numbers_stay_numbers(text):
     assert as_text(text) == f"'{text}"
     assert [as_text(cell) for cell in ["-1", "-", "a=b", -2.0]] == ["-1", "-", "a=b", -2.0]
+
+
+def test_excel_is_told_of_greek_letters_by_a_byte_order_mark(tmp_path):
+    for name, start in [("TGFα → ERK", b"\xef\xbb\xbflink"), ("TGFa", b"link")]:
+        write_csv(pd.DataFrame({"link": [name, None], "q": [-0.0, 1 / 3]}), tmp_path / "a.csv")
+        assert (tmp_path / "a.csv").read_bytes() == start + f",q\n{name},0\n,0.333333\n".encode()
