@@ -16,11 +16,12 @@ from cascadelib.errors import InputError
 from cascadelib.experiment.measurements import Condition, Experiment, require_room
 from cascadelib.experiment.noise import NoiseModel
 from cascadelib.experiment.noise_estimation import estimate_noise
+from cascadelib.model import Model
 
 BATCH = 1_024  # rows asked about at once, to bound the memory
 
 
-class CombinationModel:
+class CombinationModel(Model):
     """Predicts any mix of the stimuli and inhibitors in the data, with 90% intervals.
 
     Stimuli add activity, inhibitors scale it, and the assay saturates: see
