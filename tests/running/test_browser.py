@@ -9,7 +9,9 @@ from playwright.sync_api import expect, sync_playwright
 from cascadelib import datasets
 from cascadelib.hautaniemi.synthetic import drug_screen
 
-BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), "")
+BROWSER = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), ""
+)
 pytestmark = pytest.mark.skipif(not BROWSER, reason="there is no Chromium on PATH")
 MARKUP = "</script><img src=x>&lt;"  # a name that must stay text
 A4 = 688  # CSS pixels between the page's margins
@@ -82,7 +84,7 @@ def test_a_search_finds_users_text_as_text(page, report):
     has_name = saved(report, name).apply(lambda row: MARKUP in " ".join(map(str, row)), axis=1)
     table = page.locator(f"[data-table={name}]")
     table.get_by_role("searchbox").fill(MARKUP)
-    expect(table.locator("tbody tr")).to_have_count(min(has_name.sum(), 10))
+    expect(table.locator("tbody tr")).to_have_count(min(sum(has_name), 10))
     expect(table.locator("tbody tr").first).to_contain_text(MARKUP)
 
 

@@ -16,7 +16,9 @@ from cascadelib.running import execution, parameters
 
 
 def contents(folder):
-    files = [p for p in folder.rglob("*") if p.is_file() and "runs" not in p.relative_to(folder).parts]
+    files = [
+        p for p in folder.rglob("*") if p.is_file() and "runs" not in p.relative_to(folder).parts
+    ]
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
@@ -50,7 +52,17 @@ def lab(folder):
 
 def test_papermill_leaves_the_first_run_alone_and_makes_a_whole_one(folder):
     before = contents(folder)
-    call = ["papermill", "network.ipynb", "../fork.ipynb", "-p", "cell_line", "A", "-p", "fdr", "0.01"]
+    call = [
+        "papermill",
+        "network.ipynb",
+        "../fork.ipynb",
+        "-p",
+        "cell_line",
+        "A",
+        "-p",
+        "fdr",
+        "0.01",
+    ]
     subprocess.run([sys.executable, "-m", *call], cwd=folder, check=True, capture_output=True)
     assert contents(folder) == before
     fork = folder / "runs/001"
@@ -89,7 +101,9 @@ def test_each_run_in_one_kernel_has_its_own_folder_and_its_own_edits(folder, lab
 def test_every_word_of_a_declaration_is_a_parameter_and_an_option(command, name):
     known = parameters.defaults(execution.read(resources.NOTEBOOKS / f"templates/{name}.ipynb"))
     words = {spec.name for spec in fields(Declaration)}
-    options = {x[2:].replace("-", "_") for x in command(name, "--help").stdout.split() if x[:2] == "--"}
+    options = {
+        x[2:].replace("-", "_") for x in command(name, "--help").stdout.split() if x[:2] == "--"
+    }
     assert words <= known.keys()
     assert words <= options
 
