@@ -6,8 +6,4 @@ class InputError(ValueError):
 
 
 class NotebookError(RuntimeError):
-    """A notebook failed. ``bad_input`` is the message of the InputError behind it, if one was."""
-
-    def __init__(self, message: str, bad_input: str = "") -> None:
-        super().__init__(message)
-        self.bad_input = bad_input
+    """A notebook failed, for a reason other than bad input."""
