@@ -45,7 +45,8 @@ def _split(lines: list[str], separator: str) -> tuple[list[str], list[int]]:
 
 
 def _separator(lines: list[str]) -> str:
-    """CleverCSV's choice, on the starts of lines from all over the file."""
-    sample = "\n".join(line[:300] for line in lines[:: 1 + len(lines) // 16] if line.strip())
+    """CleverCSV's choice, on the starts of some lines that lie below any title."""
+    lines = list(filter(str.strip, lines))
+    sample = "\n".join(line[:300] for line in lines[len(lines) // 5 :: 1 + len(lines) // 24])
     dialect = Detector().detect(sample, delimiters="\t;,|")
     return dialect and dialect.delimiter or ","

@@ -10,7 +10,7 @@ from cascadelib import conditions
 from cascadelib.files import numbers, words
 from cascadelib.files.declaration import option
 from cascadelib.files.reading import Reading, matched
-from cascadelib.files.roles import KINDS, TREATMENTS, are_amounts, as_amount
+from cascadelib.files.roles import KINDS, TREATMENTS
 from cascadelib.files.text import find, fold, listed, usual_spellings
 from cascadelib.files.words import Treatment
 
@@ -25,11 +25,9 @@ class Design:
         columns = reading.where(*TREATMENTS, "dose", "cell_line_column")
         self.codes = reading.codes(columns)
         self.sheet = reading.sheet.take(np.unique(self.codes, return_index=True)[1], columns)
-        self.kinds = {fold(drug): "inhibitors" for drug in self.declared.targets}
         self.named = {fold(x): kind for kind in KINDS for x in getattr(self.declared, kind)}
         self.none = {fold(label) for label in self.declared.control}
         self.controls: set[str] = set()
-        self.stated_stimuli: set[str] = set()
         self.given = self._treatments()
         self.lines = self._cell_lines()
         reading.found["control"] = sorted(self.controls)
@@ -37,7 +35,7 @@ class Design:
 
     def _treatments(self) -> Given:
         columns = self.reading.where(*TREATMENTS)
-        for column in self.reading.where(*TREATMENTS, "dose"):
+        for column in self.sheet.columns:
             self._check_filled(column)
         named = {column: self._names(column) for column in columns if self._has_names(column)}
         sources = [self._dosed(column) for column in columns if column not in named]
@@ -45,6 +43,8 @@ class Design:
             doses = self._amounts(column)
             if owner := self._owner(column, doses, named):
                 self.reading.found.setdefault("dose_of", {})[column] = owner
+                unnamed = (self.sheet.columns[owner] == "") & (doses > 0)
+                self.sheet.refuse_any(unnamed, column, f"is the dose of nothing. Fill in {owner}.")
                 named[owner] = [
                     row if np.isnan(dose) else [one._replace(dose=dose) for one in row]
                     for row, dose in zip(named[owner], doses.tolist(), strict=True)
@@ -59,53 +59,52 @@ class Design:
         """A blank cell means no treatment, unless it is broken or stands for the one above."""
         sheet = self.reading.sheet
         cells, distinct = sheet.columns[column], set(self.sheet.columns[column])
-        if errors := set(filter(numbers.ERROR.fullmatch, distinct)):
-            sheet.refuse_any(
-                (c in errors for c in cells), column, "hides what was given. Fill it in."
-            )
+        errors = list(filter(numbers.ERROR.fullmatch, distinct))
+        sheet.refuse_any(np.isin(cells, errors), column, "hides what was given. Fill it in.")
         filled = cells != ""
-        has_none = len(distinct) > 2 and "0" in map(as_amount, distinct)
+        has_none = len(distinct) > 2 and "0" in map(words.as_amount, distinct)
         if has_none and filled[0] and not filled[-1] and not (filled[1:] & filled[:-1]).any():
             sheet.refuse_any(~filled, column, "may mean none, or the same as above. Fill it in.")
 
     def _has_names(self, column: str) -> bool:
-        cells = self.sheet.columns[column]
-        if words.header_role(words.midas_parts(column)[1]) in TREATMENTS:
-            marks = {re.sub(r"[.,]0+$", "", as_amount(cell)) for cell in cells}
-            has_doses = words.midas_parts(column)[0] and are_amounts(cells)
-            return not has_doses and not ("1" in marks and marks <= {"", "0", "1"})
-        return not words.midas_parts(column)[0] and not are_amounts(cells)
+        """Under a header such as drug, numbers are names, unless they are marks or include 0."""
+        cells, (prefix, title, _) = self.sheet.columns[column], words.midas_parts(column)
+        if not words.are_amounts(cells):
+            return not prefix or words.header_role(title) in TREATMENTS
+        amounts = {numbers.parse(words.as_amount(cell)) or 0 for cell in cells if cell}
+        are_doses = prefix or amounts - {0} == {1} or 0 in map(numbers.parse, cells)
+        return words.header_role(title) in TREATMENTS and not are_doses
 
     def _is_control(self, name: str) -> bool:
         usual = fold(name) not in self.named and words.CONTROL.fullmatch(name)
-        if usual or fold(name) in self.none:
+        if usual or fold(name) in self.none and (name != "NO" or name in self.declared.control):
             self.controls.add(name)
         return name in self.controls
 
     def _one(self, name: str, column: str) -> Treatment:
         """The kind is the declared one, or else the column's, or else what the name shows."""
-        role, stated = self.reading.roles[column], words.midas_parts(column)[2]
-        of_column = [
-            r for r in (role, stated, words.header_role(words.subject(column))) if r in KINDS
+        key, about = fold(words.name_and_dose(name)[0]), words.header_role(words.subject(column))
+        kinds = [
+            self.named.get(key),
+            self.reading.roles[column],
+            words.midas_parts(column)[2],
+            about,
         ]
-        kinds = [self.named.get(fold(name)), *of_column, self.kinds.get(fold(name)), ""]
-        kind = next(kind for kind in kinds if kind is not None)
-        if kind == "knockouts" and not words.knocked(name):
-            is_down = re.search(r"(?i)s[ih]rna|rnai|down", column)
-            name = (
-                f"{column} {name}"
-                if words.knocked(f"x {name}")
-                else f"{name} K{'D' if is_down else 'O'}"
-            )
-        one = words.treatment(name, "inhibitors" if kind == "knockouts" else kind)
-        self.stated_stimuli.update([one.name] if kind == "stimuli" else [])
-        return one
+        kinds += ["inhibitors"] * (key in map(fold, self.declared.targets))
+        kind = next((kind for kind in kinds if kind in KINDS), "")
+        if words.knocked(f"x {name}"):  # KO, under the gene's name
+            name = f"{column} {name}"
+        elif kind == "knockouts" and not words.knocked(name):
+            name += " KD" if re.search(r"(?i)s[ih]rna|rnai|down", column) else " KO"
+        return words.treatment(name, "inhibitors" if kind == "knockouts" else kind)
 
     def _names(self, column: str) -> Given:
         """A column whose cells name treatments."""
         cells = self.sheet.columns[column].tolist()
-        rows = [[(cell, None)] if fold(cell) in self.none else words.parts(cell) for cell in cells]
-        names = {name for row in rows for name, _ in row}
+        rows = [[cell] if fold(cell) in self.none else words.parts(cell) for cell in cells]
+        names = {name for row in rows for name in row}
+        if {"low", "high"} & set(map(fold, names)):
+            self.named["medium"] = ""  # a level, and not the culture's
         if not set(filter(self._is_control, names)) and "NA" in names and "na" not in self.named:
             self.controls.add("NA")  # R's blank; beside another word for none, it is noradrenaline
         # Levels such as low and high, under a header of the user's own, are of that header.
@@ -113,18 +112,16 @@ class Design:
         is_shared = any((names - self.controls) & set(self.sheet.columns[c]) for c in others)
         lead = f"{column} " if is_shared and not words.header_role(column) else ""
         read = {name: self._one(lead + name, column) for name in names - self.controls}
-        return [[read[x]._replace(dose=dose) for x, dose in row if x in read] for row in rows]
+        return [[read[name] for name in row if name in read] for row in rows]
 
     def _amounts(self, column: str) -> np.ndarray:
         """A column of doses, or of marks such as + and yes. NaN is a cell left blank."""
         cells = [
-            "0" if fold(cell) in self.none and self._is_control(cell) else as_amount(cell)
+            "0" if fold(cell) in self.none and self._is_control(cell) else words.as_amount(cell)
             for cell in self.sheet.columns[column]
         ]
         doses = self.sheet.quantities(column, cells)
-        self.sheet.refuse_any(
-            doses < 0, column, "is a negative dose. Give it unlogged, 0 for none."
-        )
+        self.sheet.refuse_any(doses < 0, column, "is a negative dose. Give doses unlogged.")
         return doses
 
     def _dosed(self, column: str) -> Given:
@@ -135,7 +132,9 @@ class Design:
         one = self._one(name, column)
         if one.kind and self.reading.roles[column] == "treatments":
             self.reading.roles[column] = one.kind
-        return [[one._replace(dose=dose)] if dose > 0 else [] for dose in doses.tolist()]
+        return [
+            [one._replace(dose=one.dose or dose)] if dose > 0 else [] for dose in doses.tolist()
+        ]
 
     def _owner(self, column: str, doses: np.ndarray, named: dict[str, Given]) -> str:
         """The column of names that a column of doses belongs to, or "" if it names its own."""
@@ -168,33 +167,30 @@ class Design:
         lines: list[list[str]] = [[] for _ in self.sheet.rows]
         for column in marked:
             marks, name = self._amounts(column), words.subject(column)
-            self.sheet.refuse_any(
-                (marks > 0) & (marks != 1), column, "is no mark of a cell line. Use 1."
-            )
+            self.sheet.refuse_any((marks > 0) & (marks != 1), column, "is no mark. Use 1.")
             for row in np.flatnonzero(marks > 0):
-                lines[row].append("" if name == words.NO_LINE else name)
+                lines[row].append(name)
         names = self.sheet.names(*(c for c in columns if c not in marked))
-        return [row or [name] for row, name in zip(lines, names, strict=True)]
+        is_spelt = len(marked) < len(columns)
+        return [
+            [name] if not row or is_spelt and row == [words.line_mark(name)] else row
+            for row, name in zip(lines, names, strict=True)
+        ]
 
-    def labels(self) -> tuple[pd.DataFrame, np.ndarray]:
-        """The cell line, stimuli and inhibitors of the rows, and the rows' positions.
-
-        A row that is marked for two cell lines stands once for each.
-        """
+    def labels(self) -> pd.DataFrame:
+        """Each row's position, cell line, stimuli and inhibitors, once for each of its lines."""
         self._check_names()
         spelt, attrs = self._spelt()
         table = pd.DataFrame({"cell_line": self.lines, **spelt}).explode("cell_line")
+        lines = list(filter(None, table["cell_line"].unique()))
         if only := self.declared.cell_line:
-            table = table[
-                table.cell_line
-                == find(only, list(filter(None, table.cell_line.unique())), "cell line")
-            ]
-        self.sheet.note("Cell lines, kept apart", filter(None, table["cell_line"].unique()))
-        rows = pd.DataFrame({"row": np.arange(len(self.codes))}, self.codes)
-        table = rows.join(table.astype("str"), how="inner").sort_values("row", kind="stable")
-        positions = table.pop("row").to_numpy()
+            lines = [find(only, lines, "cell line")]
+            table = table[table["cell_line"] == lines[0]]
+        self.sheet.note("Cell lines, kept apart", [x or "none" for x in table.cell_line if lines])
+        rows = pd.DataFrame({"row": np.arange(len(self.codes)), "code": self.codes})
+        table = rows.merge(table.astype("category"), left_on="code", right_index=True)
         table.attrs = attrs
-        return table.reset_index(drop=True), positions
+        return table
 
     def _check_names(self) -> None:
         sheet = self.reading.sheet
@@ -206,7 +202,7 @@ class Design:
         for label in self.declared.control:
             if not words.CONTROL.fullmatch(label) and fold(label) not in map(fold, self.controls):
                 labels = {x for cells in self.sheet.columns.values() for x in cells if x}
-                find(label, sorted(labels), "treatment to be the control called")
+                find(label, sorted(labels), "label of a treatment")
 
     def _spelt(self) -> tuple[dict[str, list[str]], dict[str, dict]]:
         """Each row's stimuli and inhibitors. Only a treatment with several doses shows them."""
@@ -228,9 +224,7 @@ class Design:
             labels = [
                 {label(t, i) for t in row if t.kind == kind} for i, row in enumerate(self.given)
             ]
-            self.sheet.notes.append(
-                f"{kind.capitalize()}: {listed(sorted(set().union(*labels)), 20)}."
-            )
+            self.sheet.note(kind.capitalize(), sorted(set().union(*labels)) or ["none"])
             spelt[kind] = [conditions.join(row) for row in labels]
         only = {f"{kind} {name}": min(xs) for (kind, name), xs in doses.items() if len(xs) == 1}
         nodes = {name: words.knocked(name) for _, name in sorted(doses) if words.knocked(name)}

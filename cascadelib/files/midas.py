@@ -1,6 +1,5 @@
 """Writing MIDAS files (Saez-Rodriguez et al. 2008, Bioinformatics 24:840)."""
 
-from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
@@ -8,14 +7,14 @@ import pandas as pd
 from cascadelib import conditions
 from cascadelib.errors import InputError
 from cascadelib.files import words
-from cascadelib.files.text import listed
+from cascadelib.files.text import listed, unbroken
 
 
 def write_midas(data: pd.DataFrame, path: str | Path) -> None:
     """Write the tidy table ``data`` to ``path`` as MIDAS, a row per well.
 
-    `read_midas` gives the same rows back, grouped by condition. Other tools need a cell line, so
-    a table without one gets the line "unnamed".
+    `read_midas` gives the same rows back, grouped by condition. For CellNOptR and caspo, each dose
+    has a column of 0 and 1, and the first column marks a cell line even if the table names none.
     """
     if absent := [name for name in conditions.TIDY_COLUMNS if name not in data]:
         raise InputError(f"The table has no column {listed(absent)}. Give it as read_midas does.")
@@ -28,36 +27,29 @@ def write_midas(data: pd.DataFrame, path: str | Path) -> None:
     values = data.pivot(index=[*keys, "nth"], columns="readout", values="value")
     values = values[data["readout"].unique()]
     rows = values.index.to_frame(index=False)
-    lines = rows["cell_line"].replace("", words.NO_LINE)
+    marks = rows["cell_line"].map(words.line_mark)
     # A reader takes a number in brackets for a bead's, so such a name gets a spare one.
-    names = [f"{name} (0)" if words.BEAD.search(name) else name for name in values]
-    columns = {
-        **{f"TR:{line}:CellLine": (lines == line) * 1 for line in lines.unique()},
-        **_dose_columns(rows["stimuli"], "stimuli"),
-        **_dose_columns(rows["inhibitors"], "inhibitors"),
-        **{f"DA:{name}": rows["time"] for name in names},
-        **{f"DV:{name}": column for name, column in zip(names, values.to_numpy().T, strict=True)},
-        **({"ID:plate": rows["plate"]} if "plate" in rows else {}),
-    }
+    names = [unbroken(f"{name} (0)" if words.BEAD.search(name) else name) for name in values]
+    columns = {f"TR:{mark}:CellLine": (marks == mark) * 1 for mark in marks.unique()}
+    for kind in ("stimuli", "inhibitors"):
+        given = rows[kind].map(conditions.split)
+        for name in sorted(set().union(*given)):
+            columns[_header(name, kind)] = [int(name in row) for row in given]
+    columns |= {f"DA:{name}": rows["time"] for name in names}
+    columns |= {f"DV:{name}": x for name, x in zip(names, values.to_numpy().T, strict=True)}
+    columns |= {"ID:CellLine": rows["cell_line"]} if (marks != rows["cell_line"]).any() else {}
+    columns |= {"ID:plate": rows["plate"]} if "plate" in rows else {}
     pd.DataFrame(columns).to_csv(
         path, index=False, lineterminator="\n", float_format=lambda x: f"{x}".removesuffix(".0")
     )
 
 
-def _dose_columns(spellings: pd.Series, kind: str) -> dict[str, pd.Series]:
-    doses: dict[str, dict[str, float]] = defaultdict(dict)
-    for spelling in spellings.unique():
-        for label in conditions.split(spelling):
-            name = conditions.without_dose(label)
-            doses[name][spelling] = float(label[len(name) + 1 :] or 1)
-    return {_header(name, kind): spellings.map(doses[name]).fillna(0) for name in sorted(doses)}
-
-
 def _header(name: str, kind: str) -> str:
     """The shortest header that reads back as this treatment."""
-    plain = name if kind == "stimuli" else f"{name}i"
-    for header in (f"TR:{plain}", f"TR:{plain}:{kind.title()}"):
-        _, read, stated = words.midas_parts(header)
-        if words.treatment(read, stated)[:2] == (kind, name) and not words.CONTROL.fullmatch(read):
-            return header
-    raise InputError(f'MIDAS would not read {name} back as a treatment. Rename it, or use "".')
+    short, stated = (name, "Stimulus") if kind == "stimuli" else (f"{name}i", "Inhibitor")
+    for header in (f"TR:{short}", f"TR:{short}:{stated}"):
+        _, text, its_kind = words.midas_parts(header)
+        is_same = words.treatment(text, its_kind)[:2] == (kind, conditions.without_dose(name))
+        if is_same and not words.CONTROL.fullmatch(text):
+            return unbroken(header)
+    raise InputError(f"MIDAS would not read {name} back as a treatment. Rename it.")

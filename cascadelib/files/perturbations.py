@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cascadelib.conditions import CONDITION_COLUMNS, TIDY_COLUMNS
 from cascadelib.files import numbers, words
 from cascadelib.files.declaration import Declaration, option
 from cascadelib.files.design import Design
@@ -47,66 +48,51 @@ def _tidy(sheet: Sheet) -> pd.DataFrame:
     sheet = reading.sheet
     refuse_unclear(sheet.columns, reading.roles, listed(sheet.files))
     require_treatments(reading)
-    values, readouts = reading.values()
+    values = reading.values()
     if sheet.declared.signals and reading.where("readout"):
-        chosen = [find(name, set(readouts.flat), "readout") for name in sheet.declared.signals]
-        values[~np.isin(readouts[:, 0], chosen)] = np.nan
-    times = reading.times(values)
-    labels, rows = Design(reading).labels()
-    kept, column = np.nonzero(~np.isnan(values)[rows])
-    if not kept.size:
+        known = list(values["readout"].unique())
+        chosen = [find(name, known, "readout") for name in sheet.declared.signals]
+        values = values[values["readout"].isin(chosen)]
+    labels, plates = Design(reading).labels(), sheet.names(*reading.where("plate"))
+    table = values.assign(time=reading.times(values)).merge(labels, on="row")
+    if table.empty:
         sheet.refuse("there are no measured values. Export the table again.")
-    row = rows[kept]
-    table = labels.take(kept).reset_index(drop=True)
-    table["time"] = times[row, column]
-    table["readout"] = np.broadcast_to(readouts, values.shape)[row, column]
-    table["value"] = values[row, column]
-    plates = sheet.names(*reading.where("plate"))
-    if len(set(plates[rows])) > 1:
-        table["plate"] = plates[row]
-        sheet.note("Plates", pd.unique(plates[rows]))
-    if reading.where("readout"):
-        _add_wells(table, reading.codes(reading.sample_columns(readouts[:, 0]))[row], column)
-    elif len(table) < len(rows) * values.shape[1]:
-        earlier = pd.Series(readouts[0]).groupby(readouts[0]).cumcount().to_numpy()
-        _add_wells(table, row, earlier[column])
-    names = pd.unique(readouts[rows].ravel() if len(readouts) > 1 else readouts[0])
-    sheet.note("Readouts", names)
+    keys = ["cell_line", *CONDITION_COLUMNS]
+    extra = ["plate"] if len(set(plates[labels["row"]])) > 1 else []
+    table["plate"] = pd.Categorical(plates)[table["row"]]
+    extra += ["well"] if _needs_wells(table, [*keys, *extra]) else []
+    table = table[[*TIDY_COLUMNS, *extra]]
+    table = table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
+    table.attrs = labels.attrs
+    sheet.note("Readouts", readouts := table["readout"].unique())
     sheet.note("Times", (f"{time:g}" for time in np.sort(table["time"].unique())))
+    sheet.note("Plates", table["plate"].unique() if "plate" in table else [])
     sheet.notes.append(
-        f"Values read: {len(table):,}. Empty or missing, and left out: "
-        f"{len(rows) * values.shape[1] - len(table):,}. Values that share a cell line, treatment, "
-        "time and readout count as replicates."
+        f"Values read: {len(table):,}. Those that share a cell line, treatment, time and readout "
+        "count as replicates."
     )
-    return reading.describe(table, readouts.flat)
+    return reading.describe(table, readouts)
 
 
 def require_treatments(reading: Reading) -> None:
     """Refuse a plain table that has no column of treatments, and suggest one."""
     columns = reading.sheet.columns
     if not reading.where(*TREATMENTS, "dose") and not any(words.midas_parts(c)[0] for c in columns):
-        texts = [
-            c for c in reading.where("well", "ignore") if not numbers.holds_numbers(columns[c])
-        ]
+        likeliest = max(columns, key=lambda c: _looks_like_names(columns[c]))
         reading.sheet.refuse(
             f"no column names a treatment. Name those that do, as in "
-            f"{option('treatments', [*texts, *columns][0])}. It has {listed(columns)}."
+            f"{option('treatments', likeliest)}. It has {listed(columns)}."
         )
 
 
-def _add_wells(table: pd.DataFrame, samples: np.ndarray, repeats: np.ndarray) -> None:
-    """Number the wells, unless the nth value of each readout is from the nth well anyway."""
+def _looks_like_names(cells: np.ndarray) -> tuple[bool, bool]:
+    is_text = not numbers.holds_numbers(cells)
+    return is_text and any(map(words.CONTROL.fullmatch, filter(None, cells))), is_text
 
-    def codes(*arrays: Any) -> np.ndarray:
-        return row_codes(*arrays, count=len(table))
 
-    def nth(groups: np.ndarray) -> np.ndarray:
-        return pd.Series(groups).groupby(groups).cumcount().to_numpy()
-
-    condition = codes(*(table[name] for name in table.columns.drop(["readout", "value"])))
-    readouts = codes(table["readout"])
-    samples = codes(condition, samples, repeats)
-    wells = codes(samples, nth(codes(samples, readouts)))
-    assumed = codes(condition, nth(codes(condition, readouts)))
-    if codes(wells, assumed).max() > min(wells.max(), assumed.max()):
-        table["well"] = wells + 1
+def _needs_wells(table: pd.DataFrame, keys: list[str]) -> bool:
+    """Whether the nth values of a condition's readouts may be from different wells."""
+    condition = table.groupby(keys, sort=False).ngroup()
+    assumed = row_codes(condition, table.groupby([condition, "readout"]).cumcount())
+    actual = row_codes(condition, table["well"])
+    return bool((assumed != actual).any())

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -41,8 +41,12 @@ class Reading:
         """The columns with any of these roles."""
         return where(self.roles, *roles)
 
-    def values(self) -> tuple[np.ndarray, np.ndarray]:
-        """The values, in the file's rows and columns, and the readouts' names to match."""
+    def codes(self, columns: Iterable[str]) -> np.ndarray:
+        """A number for each row, shared by the rows that agree in these columns."""
+        return row_codes(np.zeros(len(self.sheet.rows)), *(self.sheet.columns[c] for c in columns))
+
+    def values(self) -> pd.DataFrame:
+        """Each measured value with its row in the sheet, its well and its readout."""
         sheet, columns = self.sheet, self.where("value", "signals", "response")
         if not columns:
             sheet.refuse(
@@ -50,54 +54,60 @@ class Reading:
                 f"with --readout COL --value COL. It has {listed(sheet.columns)}."
             )
         values = np.column_stack([sheet.values(column) for column in columns])
-        if not (long := self.where("readout")):
-            return values, np.array([_readout_names(sheet, columns)], dtype=object)
-        names, declared = sheet.names(*long), sheet.declared
-        unnamed = (names == "") & ~np.isnan(values).all(axis=1)
-        sheet.refuse_any(unnamed, long[0], "names no readout. Fill it in.")
-        dropped = [name for name in set(names) if fold(name) in map(fold, declared.ignore)]
-        values[np.isin(names, dropped)] = np.nan
-        return values, names[:, None]
+        rows, places = np.indices(values.shape).reshape(2, -1)
+        table = pd.DataFrame({"row": rows, "place": places, "value": values.ravel()})
+        if long := self.where("readout"):
+            names = sheet.names(*long)
+            unnamed = (names == "") & ~np.isnan(values).all(axis=1)
+            sheet.refuse_any(unnamed, long[0], "names no readout. Fill it in.")
+            samples, at = self.codes(self.sample_columns())[rows], rows
+        else:
+            names, samples, at = np.array(_readout_names(sheet, columns), object), rows, places
+        codes, readouts = pd.factorize(names)
+        table["readout"] = pd.Categorical.from_codes(codes[at], readouts)
+        if long or len(readouts) < len(names):  # a sample's nth value of each readout is one well
+            samples = row_codes(samples, table.groupby([samples, codes[at]]).cumcount())
+        ignored = [name for name in readouts if fold(name) in map(fold, sheet.declared.ignore)]
+        if gaps := table["value"].isna().sum():
+            sheet.notes.append(f"Empty or missing values, left out: {gaps:,}.")
+        return table.assign(well=samples)[table.value.notna() & ~table.readout.isin(ignored)]
 
-    def times(self, values: np.ndarray) -> np.ndarray:
+    def times(self, values: pd.DataFrame) -> np.ndarray:
         """The times of the values: in MIDAS from the DA: column of their name, or from DA:ALL."""
         sheet, clocks = self.sheet, self.where("time")
-        own = {c: name for c in clocks for prefix, name, _ in [words.midas_parts(c)] if prefix}
-        if len(clocks) > 1 and not own:
+        own = {c: words.subject(c) for c in clocks if words.midas_parts(c)[0] == "DA"}
+        if len(clocks) - len(own) > 1:
             choice = " or ".join(option("time", clock) for clock in clocks)
-            sheet.refuse(f"several columns hold a time. Add {choice}.")
+            sheet.refuse(f"several columns hold a time. Add {choice}, or give them one name.")
         if not clocks:
             sheet.notes.append("No column gives a time, so all rows count as one, shown as time 1.")
-            return np.ones_like(values)
+            return np.ones(len(values))
         spellings = (lambda name: fold(words.BEAD.sub("", name)), fold, str)
-        by_name = {spell(name): clock for spell in spellings for clock, name in own.items()}
-        shared = by_name.get("all") or by_name.get("time") or next(iter(set(clocks) - set(own)), "")
-        read = {clock: sheet.quantities(clock) for clock in clocks}
-        times = np.empty_like(values)
-        for place, column in enumerate(self.where("value", "signals", "response")):
+        by_name = {s(own.get(c, "all")): i for s in spellings for i, c in enumerate(clocks)}
+        chosen = []
+        for column in self.where("value", "signals", "response"):
             name = words.midas_parts(column)[1]
-            keys = [key for spell in spellings if (key := spell(name)) in by_name]
-            if not (clock := by_name[keys[-1]] if keys else shared):
+            keys = [k for k in ("time", "all", *(s(name) for s in spellings)) if k in by_name]
+            if not keys:
                 sheet.refuse(f"no column gives its time. Add DA:{name} or DA:ALL.", column)
-            times[:, place] = read[clock]
-            untimed = np.isnan(read[clock]) & ~np.isnan(values[:, place])
-            sheet.refuse_any(untimed, clock, "is no time, but the row has a value. Fill it in.")
+            chosen.append(by_name[keys[-1]])
+        rows, clock = values["row"].to_numpy(), np.array(chosen)[values["place"]]
+        times = np.column_stack([sheet.quantities(column) for column in clocks])[rows, clock]
+        for i in np.flatnonzero(np.isnan(times))[:1]:
+            problem = "an empty cell is no time, but the row has a value. Fill it in."
+            sheet.refuse(problem, clocks[clock[i]], rows[i])
         return times
 
-    def sample_columns(self, readouts: np.ndarray) -> list[str]:
+    def sample_columns(self) -> list[str]:
         """What tells a long table's samples apart. Unlike a lot number, readouts share it."""
-        kinds = pd.Series(pd.factorize(readouts)[0])
+        readouts = pd.Series(self.codes(self.where("readout")))
         return [
             column
             for column, cells in self.sheet.columns.items()
             if self.roles[column] in (*CUES, "plate")
             or self.roles[column] in ("replicate", "well", "unclear")
-            and (not kinds.any() or (kinds.groupby(cells).transform("nunique") > 1).mean() > 0.5)
+            and (not readouts.any() or readouts.groupby(cells).transform("nunique").median() > 1)
         ]
-
-    def codes(self, columns: Iterable[str]) -> np.ndarray:
-        """A number for each row, shared by the rows that agree in these columns."""
-        return row_codes(*(self.sheet.columns[c] for c in columns), count=len(self.sheet.rows))
 
     def describe(self, table: pd.DataFrame, readouts: Iterable[str]) -> pd.DataFrame:
         """Put the notes and the resolved declaration into a result's ``attrs``."""
@@ -110,7 +120,7 @@ class Reading:
             is_plain = role != "unclear" and not is_idle and not column.endswith(" (file)")
             if is_plain and words.midas_parts(column)[0] not in ("DA", "DV"):
                 resolved.setdefault("measured" if role == "signals" else role, []).append(column)
-        stated = declared.stated()
+        stated = declared.stated() | {"treatments": []}  # some of those are of one kind
         for word, names in (resolved | self.found).items():
             stated[word] = names if word == "dose_of" else [*stated.get(word, []), *names]
         table.attrs |= {"notes": sheet.notes, "declaration": Declaration(**stated).to_toml()}
@@ -119,11 +129,8 @@ class Reading:
         if nodes := table.attrs.get("nodes", {}) | matched(sheet, "sites", readouts):
             table.attrs["nodes"] = nodes
         if self.blanks.rows.size:
-            blanks = Reading(self.blanks, self.blanks, self.roles, self.first)
-            values, names = np.broadcast_arrays(*blanks.values())
-            table.attrs["background"] = (
-                pd.Series(values.ravel()).groupby(names.ravel()).median().dropna().to_dict()
-            )
+            background = replace(self, sheet=self.blanks).values().groupby("readout")["value"]
+            table.attrs["background"] = background.median().to_dict()
         return table
 
 
@@ -137,7 +144,9 @@ def matched(sheet: Sheet, word: str, names: Iterable[str]) -> dict[str, str]:
         key: known.get(fold(key)) or known.get(fold(words.treatment(key).name)) for key in pairs
     }
     if not any(keys.values()):
-        find(next(iter(pairs)), list(known.values()), f"name for --{word} like")
+        find(
+            next(iter(pairs)), list(known.values()), "treatment" if word == "targets" else "readout"
+        )
     sheet.note(f"Declared in {word}, but not in the file", (k for k in keys if not keys[k]))
     return {name: pairs[key] for key, name in keys.items() if name}
 
@@ -182,34 +191,17 @@ def _blank_rows(sheet: Sheet, roles: Roles, may_lack: bool) -> tuple[np.ndarray,
 
 
 def _attach_units(sheet: Sheet, roles: Roles) -> None:
-    """Join a column of mixed units, as in nM and µM, to the doses or times that it is about."""
+    """Join a column of units, as in nM and µM, to the doses or times that it is about."""
     for column in (c for c in where(roles, "ignore") if re.search(r"(?i)units?$", c)):
-        units = {numbers.UNITS.get(cell.casefold()) for cell in set(sheet.columns[column])} - {None}
-        owners = where(roles, "time" if any(unit and unit[0] == "s" for unit in units) else "dose")
-        stem = fold(re.sub(r"(?i)[\W_]*units?$", "", column))
-        owners = [owner for owner in owners if fold(owner) == stem] or owners
-        if (
-            len(units) < 2
-            or not owners
-            or "readout" in roles.values()
-            and not stem
-            and not _of_samples(sheet, roles, column)
-        ):
-            continue
-        if len(owners) > 1:
-            sheet.refuse(
-                f"whose units are these? Name the column as in '{owners[0]} unit'.", column
-            )
-        pairs = zip(sheet.columns[owners[0]], sheet.columns[column], strict=True)
-        sheet.columns[owners[0]][:] = [
-            f"{x} {unit}" if numbers.NUMBER.fullmatch(x) and unit.casefold() in numbers.UNITS else x
-            for x, unit in pairs
-        ]
-
-
-def _of_samples(sheet: Sheet, roles: Roles, column: str) -> bool:
-    readouts = sheet.columns[where(roles, "readout")[0]]
-    return len(set(zip(readouts, sheet.columns[column], strict=True))) > len(set(readouts))
+        units = [cell if cell.casefold() in numbers.UNITS else "" for cell in sheet.columns[column]]
+        bases = [numbers.UNITS[unit.casefold()][0] for unit in set(units) - {""}]
+        owners = where(roles, "time" if "s" in bases else "dose")
+        owners = [owner for owner in owners if fold(column).startswith(fold(owner))] or owners
+        if len(bases) > 1 and owners and not (where(roles, "readout") and len(column) < 6):
+            if len(owners) > 1:
+                sheet.refuse(f"name it after its column, as in '{owners[0]} unit'.", column)
+            cells = sheet.columns[owners[0]]
+            cells += np.where([bool(numbers.NUMBER.fullmatch(x)) for x in cells], units, "")
 
 
 def _readout_names(sheet: Sheet, columns: list[str]) -> list[str]:

@@ -5,7 +5,6 @@ real doubt of. Otherwise it is "unclear", and the message gives the options that
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -25,10 +24,12 @@ KINDS = ("stimuli", "inhibitors", "knockouts")
 TREATMENTS = (*KINDS, "treatments", "group")
 CUES = (*TREATMENTS, "dose", "time", "cell_line_column")
 _READOUTS = ("measured", "signals", "response")
+_OTHER_ANSWERS = ("cell_line_column", "readout", "time", "plate", "replicate", "ignore")
 _MOST_LEVELS = 24
 _ALSO_READOUTS = re.compile(r"(?i)blot|gel|membrane|flag|index|label|qc")
 _MAY_NAME_CONDITIONS = re.compile(r"(?i)(sample|name|label|id)([ _]?(name|id))?")
-_REPLICATE = re.compile(r"(?i)(rep(licate)?|r)[ _.]?\d+")
+_VERDICT = re.compile(r"(?i)(ex|in)clud\w*|outliers?|omit\w*|valid|use|keep|pass\w*|fail\w*")
+_REPLICATE = re.compile(r"(?i)(rep(licate)?|r|value|mfi|intensity)[ _.]?\d+")
 
 
 def column_roles(table: pd.DataFrame, declaration: Any = None, **declared: Any) -> Roles:
@@ -40,7 +41,9 @@ def column_roles(table: pd.DataFrame, declaration: Any = None, **declared: Any) 
     columns = {str(name): _cells(column) for name, column in table.items()}
     named = declared_roles(columns, Declaration.of(table), absent=ROLES)
     named |= declared_roles(columns, stated)
-    roles = settle(columns, first_roles(columns, named), named, stated, is_wide=True)
+    wide = {"readout": "unclear", "value": "measured"}
+    roles = {c: wide.get(role, role) for c, role in first_roles(columns, named).items()}
+    roles = settle(columns, roles, named, stated)
     refuse_unclear(columns, roles, "The table")
     return roles
 
@@ -50,9 +53,9 @@ def where(roles: Roles, *wanted: str) -> list[str]:
     return [name for name, role in roles.items() if role in wanted]
 
 
-def row_codes(*arrays: np.ndarray, count: int) -> np.ndarray:
+def row_codes(*arrays: Any) -> np.ndarray:
     """A number for each row, shared by the rows that agree in all the arrays."""
-    codes = np.zeros(count, dtype=int)
+    codes = np.zeros(len(arrays[0]), dtype=int)
     for cells in arrays:
         own, levels = pd.factorize(cells, use_na_sentinel=False)
         codes = pd.factorize(codes * len(levels) + own)[0]
@@ -101,7 +104,7 @@ def _called(name: str, columns: Columns, word: str) -> list[str]:
 
 def _labels(columns: Columns) -> set[str]:
     cells = {cell for cells in columns.values() if not holds_numbers(cells) for cell in cells}
-    names = cells | {name for cell in cells for name, _ in words.parts(cell)}
+    names = cells | {name for cell in cells for name in words.parts(cell)}
     return {fold(x) for name in names for x in (name, words.treatment(name).name)}
 
 
@@ -119,7 +122,7 @@ def _first_role(header: str, cells: np.ndarray, is_midas: bool, taken: set[str])
     prefix, name, kind = words.midas_parts(header)
     if prefix in ("DA", "DV"):
         return "time" if prefix == "DA" else "signals"
-    if kind == "cell_line_column" and name and not are_amounts(cells):
+    if kind == "cell_line_column" and name and not words.are_amounts(cells):
         return "unclear"  # the names of samples, in place of marks
     if prefix == "TR" or kind:
         return kind or "treatments"
@@ -135,160 +138,110 @@ def _first_role(header: str, cells: np.ndarray, is_midas: bool, taken: set[str])
     return "unclear" if _MAY_NAME_CONDITIONS.fullmatch(name) and not holds_numbers(cells) else role
 
 
-def settle(
-    columns: Columns, roles: Roles, named: Roles, declared: Declaration, is_wide: bool = False
-) -> Roles:
+def settle(columns: Columns, roles: Roles, named: Roles, declared: Declaration) -> Roles:
     """The final roles, from how the columns vary with one another."""
     roles = dict(roles)
     loose = [c for c in where(roles, "measured", "unclear") if c not in named]
-    levels = {c: found for c in loose if (found := _levels(columns[c]))}
-    looks = {c: look for c in levels if (look := _look(c, levels[c], columns[c], roles))}
-    if set(where(roles, *_READOUTS[:2], "value")) <= {c for c in looks if roles[c] == "measured"}:
-        marks = {c: look for c, look in looks.items() if look == "marks" and not declared.response}
-        looks = {c: look for c, look in looks.items() if roles[c] != "measured"} | marks
-    others = [c for c in loose if c not in looks]
-    _shape(columns, roles, named, [c for c in others if roles[c] == "measured"], is_wide)
-    by_header = where(roles, *CUES, "plate", "readout")
-    texts = [c for c in where(roles, "unclear") if c not in looks]
-    for column in texts:
-        if not _is_factor(columns, column, by_header, where(roles, "readout")):
-            roles[column] = "well" if words.header_role(column) == "well" else "ignore"
-        elif declared.response and not holds_numbers(columns[column]):
-            roles[column] = "group"  # a tree need not know what kind of cue it is
-    design = [*by_header, *(c for c in texts if roles[c] in ("unclear", "group")), *looks]
-    for column, look in looks.items():
-        rest = by_header if look == "marks" else [c for c in design if c != column]
-        apart, alike = _count(columns, [*rest, column]), _count(columns, rest)
-        # A measurement that was copied to its duplicates stays within one condition.
-        is_copied = look == "levels" and alike > 1 and apart < 1.5 * len(levels[column])
-        splits = apart > alike and not is_copied
-        if look == "given" or splits and look in ("marks", "doses"):
-            roles[column] = "treatments"
-        elif roles[column] == "unclear" or "value" in roles.values():
-            roles[column] = "unclear" if splits else "ignore"
-        elif splits or look != "levels" and len(levels[column]) < 4 and not declared.signals:
-            roles[column] = "unclear"
-    for column in where(roles, "measured"):
-        is_count = column not in named and _counts_rows(columns[column])
-        roles[column] = "ignore" if is_count else "signals"
-    if "signals" in named.values():
-        roles |= {c: "ignore" for c in where(roles, "signals") if named.get(c) != "signals"}
+    looks = {c: look for c in loose if (look := _look(c, columns[c], roles))}
+    if looks.keys() >= set(where(roles, "measured", "signals", "value")):  # something was measured
+        kept = () if declared.response else ("marks", "certain")
+        looks = {c: look for c, look in looks.items() if look in kept or roles[c] == "unclear"}
+    _shape(columns, roles, named, [c for c in loose if roles[c] == "measured" and c not in looks])
+    known, readout = where(roles, *CUES, "plate", "readout"), where(roles, "readout")
+    for c in (c for c in where(roles, "unclear") if c not in looks):
+        # Labels that repeat, and part rows that are otherwise alike, must not be pooled.
+        repeats = 3 * _count(columns, [c, *readout]) <= 2 * len(columns[c])
+        is_label = not holds_numbers(columns[c]) and np.count_nonzero(columns[c] != "") > 1
+        if not (is_label and repeats and _count(columns, [*known, c]) > _count(columns, known)):
+            roles[c] = "well" if words.header_role(c) == "well" else "ignore"
+        elif declared.response:
+            roles[c] = "group"  # a tree need not know what kind of cue it is
+    design = {*known, *where(roles, "unclear", "group"), *looks}
+    for c, look in looks.items():
+        splits = _splits(columns, c, known if look == "marks" else list(design - {c}), look)
+        if look == "certain" or splits and look in ("marks", "likely"):
+            roles[c] = "treatments"
+        elif splits:
+            roles[c] = "unclear"
+        elif roles[c] == "unclear" or readout:
+            roles[c] = "ignore"
+        elif look in ("marks", "likely") and _count(columns, [c]) < 4 and not declared.signals:
+            roles[c] = "unclear"  # a dose that follows from the treatment, or a rare response
+    for c in where(roles, "measured", "signals"):
+        is_spare = "signals" in named.values() or c not in named and _counts_rows(columns[c])
+        roles[c] = "ignore" if is_spare and named.get(c) != "signals" else "signals"
     return roles
 
 
-def as_amount(cell: str) -> str:
-    """A mark or a word for none as a number's text; any other cell as it is."""
-    return words.SWITCHES.get(cell.lower(), "0" if cell and words.CONTROL.fullmatch(cell) else cell)
+def _look(header: str, cells: np.ndarray, roles: Roles) -> str:
+    """Whether a column is a treatment's: "certain", "marks", "likely", "possible" or "".
 
-
-def are_amounts(cells: np.ndarray) -> bool:
-    """Whether a column of treatments holds marks or doses, and no names."""
-    bare = [_bare(cell) for cell in set(cells)]
-    return holds_numbers(np.array(bare, dtype=object))
-
-
-def _bare(cell: str) -> str:
-    found = numbers.QUANTITY.fullmatch(cell)
-    return found[1] if found and _UNIT.fullmatch(found[2]) else as_amount(cell)
-
-
-_UNIT = re.compile(r"(?i)%|x|gy|[pnuµμmk]?(m|g|i?u|mol|pa)(/\w+)?")
-
-
-def _levels(cells: np.ndarray) -> Counter[float | None]:
-    """How often each amount occurs, with None for blank; empty unless they could be settings."""
+    Amounts that repeat and include no zero are "levels".
+    """
     if len(set(cells[:500].tolist())) > _MOST_LEVELS:
-        return Counter()
-    levels: Counter[float | None] = Counter()
-    for cell, count in (
-        pd.Series(cells).value_counts(dropna=False).items()
-        if len(cells) > 500
-        else Counter(cells.tolist()).items()
-    ):
-        amount = numbers.parse(as_amount(cell)) if isinstance(cell, str) else cell
-        if amount is None or amount < 0:
-            return Counter()
-        levels[None if amount != amount else amount] += count
-    return levels if len(levels) <= _MOST_LEVELS else Counter()
-
-
-def _look(header: str, levels: Counter[float | None], cells: np.ndarray, roles: Roles) -> str:
-    """How far a column of few amounts looks like a setting: "" for not at all."""
-    doses = sorted(filter(None, levels))
-    counts, has_none = [levels[dose] for dose in doses], len(doses) < len(levels)
-    if not doses:
         return ""
-    repeat = min(counts) > 1
-    if doses == [1] and not holds_numbers(cells):
-        return "given"  # + and -, or yes and no
-    if (
-        has_none
-        and (repeat or len(doses) < 3)
-        and words.treatment(words.subject(header)).kind == "inhibitors"
-    ):
-        return "given"
-    if doses == [1]:
-        return "marks" if has_none else "" if where(roles, "stimuli", "treatments") else "given"
-    is_planned = repeat and max(counts) <= 2 * min(counts)
-    if not levels[0] and len(doses) > 1:
-        return "levels" if is_planned else ""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    amounts = [numbers.parse(words.as_amount(str(cell))) for cell in distinct[:500]]
+    if len(amounts) > _MOST_LEVELS or any(x is None or x < 0 for x in amounts):
+        return ""
+    values = np.array(amounts)[codes]
+    doses, counts = np.unique(values[values > 0], return_counts=True)
+    if not doses.size:
+        return ""
+    zeros, has_none, repeat = np.sum(values == 0), counts.sum() < len(cells), counts.min() > 1
+    is_inhibitor = words.treatment(words.subject(header)).kind == "inhibitors"
+    if has_none and is_inhibitor and (repeat or len(doses) < 3):
+        return "certain"
+    if _VERDICT.fullmatch(header):
+        return "possible"
+    if list(doses) == [1] and has_none:
+        return "marks" if holds_numbers(cells) else "certain"
+    if list(doses) == [1]:  # a stimulus in every well, or a signal divided by itself
+        return "" if where(roles, "stimuli", "treatments") else "certain"
+    is_planned = repeat and counts.max() <= 2 * counts.min()
     are_counts = len(doses) > 2 and np.allclose(np.diff([0, *doses]), doses[0], atol=0)
-    if levels[0] and is_planned and not are_counts:
-        return "doses"
-    has_unit = words.without_unit(header) != header
-    return "sparse" if has_none and repeat or levels[0] > 1 and len(doses) <= 1 + has_unit else ""
+    if zeros and is_planned and not are_counts:
+        return "likely"
+    are_round = all(re.match(r"(\d\.0|[12]\.5)0+e", f"{dose:e}") for dose in doses)
+    return "possible" if zeros and (repeat or are_round) else "levels" if is_planned else ""
 
 
-def _shape(columns: Columns, roles: Roles, named: Roles, varied: list[str], is_wide: bool) -> None:
+def _splits(columns: Columns, name: str, others: list[str], look: str) -> bool:
+    """Whether a column of few amounts parts rows that agree in the others."""
+    gaps = pd.isna(columns[name]) | (columns[name] == "")
+    if look != "marks" and _count(columns, [name]) > 3:
+        columns = {c: columns[c][~gaps] for c in [name, *others]}
+    apart, alike = _count(columns, [*others, name]), _count(columns, others)
+    # A measurement that was copied to its duplicates stays within one condition.
+    is_copied = look == "levels" and alike > 1 and 3 < apart < 1.5 * _count(columns, [name])
+    return apart > alike and not is_copied
+
+
+def _shape(columns: Columns, roles: Roles, named: Roles, varied: list[str]) -> None:
     """Tell a long table, with a column of readouts' names and one of values, from a wide one."""
-    given = where(roles, *TREATMENTS)
-    names = [
-        c
-        for c in where(roles, "readout")
-        if c in named
-        # Names that the treatment fixes are a drug's targets, where something else was measured.
-        or not (
-            given
-            and _count(columns, [c]) > 1
-            and _count(columns, [*given, c]) == _count(columns, given)
-            and (varied or len(where(roles, "readout")) > 1)
-        )
-    ]
-    values = (
-        where(roles, "value")
-        or [c for c in columns if _REPLICATE.fullmatch(c) and c not in named]
-        or varied
-        or [c for c in where(roles, "dose") if c.lower().startswith("conc") and c not in named]
-    )
-    is_long = bool(names and values) and not is_wide
+    given, names = where(roles, *TREATMENTS), where(roles, "readout")
+    if given and (varied or len(names) > 1):  # names that the treatment fixes are its targets
+        fixed = [c for c in names if _count(columns, [*given, c]) == _count(columns, given)]
+        names = [c for c in names if c in named or c not in fixed or _count(columns, [c]) == 1]
+    values = where(roles, "value") or list(filter(_REPLICATE.fullmatch, columns)) or varied
     roles |= dict.fromkeys(where(roles, "readout"), "unclear")
     roles |= dict.fromkeys(where(roles, "value"), "measured")
-    if not is_long:
+    if not (names and values):
         return
-    are_repeats = len({re.sub(r"\d+$", "", name) for name in values}) == 1
+    are_repeats = all(_REPLICATE.fullmatch(name) for name in values)
     for word, found in (("readout", names), ("value", values[:1] if are_repeats else values)):
         if len(found) > 1 and found[0] not in named:
             choice = " or ".join(option(word, name) for name in found[:6])
-            rest = f", or {option('ignore', *names)} if the table is wide" if varied else ""
-            raise InputError(f"Several columns may hold the {word}. Add {choice}{rest}.")
+            rest = "A table with a column per condition needs a row per condition instead."
+            rest = "Give both to join them." if word == "readout" else rest
+            raise InputError(f"Several columns may hold the {word}. Add {choice}. {rest}")
     roles |= dict.fromkeys(varied, "unclear")
     roles |= dict.fromkeys(names, "readout") | dict.fromkeys(values, "value")
 
 
 def _count(columns: Columns, names: list[str]) -> int:
     """The number of distinct rows in some columns."""
-    height = len(next(iter(columns.values())))
-    return int(row_codes(*(columns[name] for name in names), count=height).max()) + 1
-
-
-def _is_factor(columns: Columns, name: str, design: list[str], readout: list[str]) -> bool:
-    """Labels that repeat and part rows that are otherwise alike, which must not be pooled."""
-    cells = columns[name]
-    if np.count_nonzero(cells != "") < 2 or 3 * _count(columns, [name, *readout]) > 2 * len(cells):
-        return False
-    if holds_numbers(cells) and not _levels(cells):
-        return False
-    return _count(columns, [*design, name]) > _count(columns, design)
+    return int(row_codes(*(columns[name] for name in names)).max()) + 1 if names else 1
 
 
 def _is_measured(cells: np.ndarray) -> bool:
@@ -306,30 +259,18 @@ def _counts_rows(cells: np.ndarray) -> bool:
 
 def refuse_unclear(columns: Columns, roles: Roles, source: str) -> None:
     """Ask what the unclear columns are, all in one message."""
-    unclear = where(roles, "unclear")
-    amounts = [name for name in unclear if holds_numbers(columns[name])]
-    questions = []
-    for names in filter(None, (amounts, [name for name in unclear if name not in amounts])):
-        held = "; ".join(
-            f"{name} holds {listed(filter(None, map(str, columns[name][:5000])), 5)}"
-            for name in names[:6]
-        )
-        if names is amounts:
-            questions.append(
-                f"{held}: doses or measurements? Add {option('measured', *names)} for readouts, "
-                f"{option('stimuli', *names)} or {option('inhibitors', *names)} for treatments, "
-                f"or {option('ignore', *names)}."
-            )
-        else:
-            questions.append(
-                f"{held}, in rows that are otherwise alike. Add {option('treatments', *names)} for "
-                f"treatments (with {option('control', columns[names[0]][0] or 'LABEL')}, or "
-                f"whichever label is untreated), {option('knockouts', *names)} for knock-outs, "
-                f"{option('cell_line_column', names[0])} to analyse them apart, "
-                f"{option('plate', names[0])} for batches, or {option('ignore', *names)}."
-            )
-    if questions:
-        raise InputError(f"{source}: it is unclear what some columns are. {' '.join(questions)}")
+    asked = []
+    for name in where(roles, "unclear")[:12]:
+        cells = list(filter(None, map(str, columns[name][:5000])))
+        is_text = not holds_numbers(columns[name])
+        lacks_none = is_text and not any(map(words.CONTROL.fullmatch, cells))
+        control = f" (and {option('control', cells[0])}, if that is untreated)" * lacks_none
+        answers = [f"{option('measured', name)} if it is a readout"] * (not is_text)
+        answers += [f"{option('treatments', name)} if it is a treatment{control}"]
+        answers += [option(word, name) for word in _OTHER_ANSWERS[0 if is_text else 2 :]]
+        asked.append(f"{name} holds {listed(cells, 5)}. Add {', or '.join(answers)}.")
+    if asked:
+        raise InputError(f"{source}: it is unclear what a column is. {' '.join(asked)}")
 
 
 NAMES = (*KINDS, "treatments")

@@ -32,9 +32,13 @@ class Sheet:
     declared: Declaration
     notes: list[str]
 
-    def take(self, rows: np.ndarray, names: Iterable[str] | None = None) -> "Sheet":
+    def take(self, rows: np.ndarray, names: Sequence[str] | None = None) -> "Sheet":
         """Some of the rows, and perhaps only some columns, with the same notes."""
-        columns = {name: self.columns[name][rows] for name in names or self.columns}
+        columns = {
+            name: self.columns[name][rows]
+            for name in self.columns
+            if names is None or name in names
+        }
         return replace(self, columns=columns, files=self.files[rows], rows=self.rows[rows])
 
     def refuse(self, problem: str, column: str = "", row: int | None = None) -> NoReturn:
@@ -85,6 +89,11 @@ class Sheet:
         values = self._numbers(column, [found[c][1] if c in found else c for c in cells])
         units = [found[cell][2].casefold() if cell in found else "" for cell in cells]
         factors = numbers.conversions(set(units))
+        bases = {numbers.UNITS.get(unit, [unit])[0] for unit in factors if unit}
+        if "s" in bases and len(bases) > 1:
+            self.refuse(
+                f"the units {listed(filter(None, units))} are mixed. Use s, min, h or d.", column
+            )
         if len(factors) > 2:
             unitless = (values > 0) & (np.array(units) == "")
             self.refuse_any(unitless, column, "has no unit, where others differ in theirs. Add it.")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cascadelib.errors import InputError
 from cascadelib.files.edges import Edge, as_edges
-from cascadelib.files.text import decode, listed, read_bytes, usual_spellings
+from cascadelib.files.text import decode, listed, read_bytes, unbroken, usual_spellings
 
 _SIGNS = {
     1: re.compile(
@@ -113,7 +113,8 @@ def _through_gates(links: list[Edge], name: str) -> list[Edge]:
 def write_sif(edges: pd.DataFrame, path: str | Path) -> None:
     """Write a table of source, sign, target and, optionally, gate, as CellNOptR and caspo do.
 
-    Fields are parted by tabs. Names that hold spaces are quoted, as caspo needs.
+    Fields are parted by tabs and never quoted, which is Cytoscape's rule. caspo parts them at
+    spaces too, so the spaces in names are no-break ones.
     """
     rows = as_edges(edges)
     for name in (n for edge in rows for n in (edge.source, edge.target) if _GATE.fullmatch(n)):
@@ -123,7 +124,9 @@ def write_sif(edges: pd.DataFrame, path: str | Path) -> None:
     gates = _gate_nodes(rows)
     links = [(e.source, e.sign, gates.get((e.gate, e.target), e.target)) for e in rows]
     links += [(node, 1, target) for (_, target), node in gates.items()]
-    text = "".join(f"{_quoted(a)}\t{sign}\t{_quoted(b)}\n" for a, sign, b in links)
+    text = "".join(f"{unbroken(a)}\t{sign}\t{unbroken(b)}\n" for a, sign, b in links)
+    # At the start of a word, these would open a comment or a quotation.
+    text = re.sub(r'(?<!\S)[#"]', lambda sign: "♯" if sign[0] == "#" else "″", text)
     Path(path).write_text(text, encoding="utf-8", newline="")
 
 
@@ -132,8 +135,3 @@ def _gate_nodes(edges: list[Edge]) -> dict[tuple[str, str], str]:
     gates = dict.fromkeys((edge.gate, edge.target) for edge in edges if edge.gate)
     usable = {label.lower() for label, _ in gates if _GATE.fullmatch(label)}
     return {g: g[0] if len(usable) == len(gates) else f"and{i}" for i, g in enumerate(gates, 1)}
-
-
-def _quoted(name: str) -> str:
-    name = " ".join(name.split())
-    return '"' + name.replace('"', '""') + '"' if re.search(r'[ "#`]', name) else name

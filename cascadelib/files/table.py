@@ -7,7 +7,7 @@ import pandas as pd
 
 from cascadelib.files import words
 from cascadelib.files.declaration import ROLES, Declaration
-from cascadelib.files.numbers import ERROR, MISSING, NUMBER, QUANTITY, holds_numbers
+from cascadelib.files.numbers import ERROR, MISSING, NUMBER, holds_numbers
 from cascadelib.files.roles import TREATMENTS, Roles, declared_roles, first_roles
 from cascadelib.files.sheet import Paths, Sheet, read_sheet
 
@@ -41,9 +41,9 @@ def as_frame(sheet: Sheet, roles: Roles) -> pd.DataFrame:
 
 
 def _column(sheet: Sheet, name: str, role: str) -> np.ndarray | pd.Series:
-    cells = sheet.columns[name]
-    if role in ("time", "dose") and _are_quantities(set(cells), sheet):
-        zeros = {c for c in set(cells) if _is_none(c, sheet) and c.lower() not in _GAPS}
+    cells, none = sheet.columns[name], sheet.declared.control
+    if role in ("time", "dose") and words.are_amounts(cells[~np.isin(cells, none)]):
+        zeros = {c for c in set(cells) if c in none or words.as_amount(c) == "0" and c[1:]}
         sheet.note("Read as 0", sorted(zeros))
         values = sheet.quantities(name, ["0" if cell in zeros else cell for cell in cells])
     elif holds_numbers(cells) and not _holds_labels(cells, role):
@@ -53,18 +53,6 @@ def _column(sheet: Sheet, name: str, role: str) -> np.ndarray | pd.Series:
         return text.mask(text.isin([c for c in set(cells) if not c or ERROR.fullmatch(c)]))
     is_whole = (values == values.round()).all() and (abs(values) < 2**53).all()
     return values.astype(int) if is_whole else values
-
-
-_GAPS = ("", "-", "–", "—", "0", "nan", "n/a", "null")
-
-
-def _is_none(cell: str, sheet: Sheet) -> bool:
-    return bool(words.CONTROL.fullmatch(cell)) or cell in sheet.declared.control
-
-
-def _are_quantities(cells: set[str], sheet: Sheet) -> bool:
-    others = [cell for cell in cells if not _is_none(cell, sheet) and not MISSING.fullmatch(cell)]
-    return 2 * sum(bool(NUMBER.fullmatch(c) or QUANTITY.fullmatch(c)) for c in others) > len(others)
 
 
 def _holds_labels(cells: np.ndarray, role: str) -> bool:

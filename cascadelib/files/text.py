@@ -25,7 +25,7 @@ _LOOKALIKES = {
     "\u2212": "-",
     "\r": "\n",
 }
-_ODD = re.compile(f"[{''.join(_LOOKALIKES)}]")
+_ODD = re.compile(f"[{''.join(_LOOKALIKES)}]|\x1b\\[[0-9;]*m")  # or a terminal's colour code
 
 
 def read_bytes(path: Path) -> bytes:
@@ -50,7 +50,7 @@ def decode(content: bytes, name: str) -> str:
 
 def plain(text: str) -> str:
     """Text with one spelling for spaces, minus signs, accents and line ends."""
-    text = _ODD.sub(lambda odd: _LOOKALIKES[odd[0]], text.replace("\r\n", "\n"))
+    text = _ODD.sub(lambda odd: _LOOKALIKES.get(odd[0], ""), text.replace("\r\n", "\n"))
     return unicodedata.normalize("NFC", text)
 
 
@@ -98,6 +98,11 @@ def usual_spellings(names: Iterable[str]) -> dict[str, str]:
     for name in sorted(counts, key=lambda name: (-counts[name], name)):
         usual.setdefault(fold(name), name)
     return {name: usual[fold(name)] for name in counts}
+
+
+def unbroken(name: str) -> str:
+    """A name with no-break spaces, for tools that part at any space. `plain` undoes it."""
+    return "\xa0".join(name.split())
 
 
 def listed(items: Iterable[object], most: int = 12) -> str:

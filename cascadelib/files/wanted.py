@@ -71,11 +71,8 @@ def _match(
     one: Treatment, known: dict[str, list[str]], doses: dict[str, float], design: Design, row: int
 ) -> Treatment:
     """A trailing i may be part of the name, and a name alone may be of either kind."""
-    readings = [(one.kind, one.name)]
-    if one.kind == "inhibitors":
-        readings += [(kind, f"{one.name}i") for kind in known]
-    elif one.name not in design.stated_stimuli:
-        readings += [(kind, words.treatment(one.name, kind).name) for kind in known]
+    names = (one.name, f"{one.name}i", words.treatment(one.name, "inhibitors").name)
+    readings = [(kind, name) for kind in (one.kind, *known) for name in names]
     for kind, name in readings:
         dosed = name if one.dose is None else with_dose(name, one.dose)
         for label in known.get(kind, []):
@@ -84,9 +81,7 @@ def _match(
                 return Treatment(kind, label)
     asked = one.name if one.dose in (None, 1) else f"{one.name} at dose {one.dose:g}"
     choice = " and ".join(f"{kind} ({listed(names, 40)})" for kind, names in known.items())
-    return design.sheet.refuse(
-        f"{asked} is not among the data's {one.kind or 'treatments'}. Use its {choice}.", row=row
-    )
+    return design.sheet.refuse(f"{asked} is not in the data. Use its {choice}.", row=row)
 
 
 def _cell_lines(design: Design, data: pd.DataFrame) -> list[list[str]]:

@@ -4,6 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
+from cascadelib.files.numbers import UNITS, holds_numbers
+
 _UNIT = r"( (in )?(s|sec|mins?|minutes|h|hrs?|hours|d|days|au|[pnuμm]?[mg]( [muμ]?l)?))?"
 _DOSE = r"doses?|dosage|conc|concentration"
 _HEADERS = {
@@ -33,20 +37,22 @@ _ROLE = re.compile(
     + rf"( ?(names?|no|nr|number|id))?( ?\d+| [a-d])?{_UNIT}"
 )
 _DOSE_OF = re.compile(rf"(?i)(.+?)[\W_]+(?:{_DOSE})(?![a-z]).*|(?:{_DOSE})[\W_]+(?:of )?(.+)")
-_UNHEADED = re.compile(r"column \d+")
+_MEASURE = re.compile(rf"(?i)(?<=\d) ?({'|'.join(UNITS)}|%|x|gy|[pnuμmk]?(g|i?u|mol|pa)(/\w+)?)$")
 _MIDAS = re.compile(r"(?is)(TR|DA|DV|ID)\s*:\s*(.*)")
 _MIDAS_KINDS = ("cell_line_column", "stimuli", "inhibitors")
 
 ASIDES = ("plate", "replicate", "well", "ignore")
-NO_LINE = "unnamed"
 BEAD = re.compile(r"(?<=\S)\s*\(\d{1,3}\)$")
-BLANK = re.compile(r"(?i)(blank|background|bkg|no[ _-]cells?)s?([ _-]?(\d+|wells?))?")
-CONTROL = re.compile(
-    r"(?!NO$)(?i:|[-–—0]|none|nan|n/a|null|no|mock|basal|baseline|un(treated|stim\w*)"
-    r"|(neg(ative)?|vehicle|dmso|untreated|si|sh|sg)?[ _-]?(control|ctr?l)"
-    r"|([\d.,]+ ?% ?)?(dmso|bsa|pbs)|veh(icle)?|medi(um|a)|water|h2o|saline"
-    r"|wt|wild[ _-]?type|parental|empty vector|(si|sh|sg)?[ _-]?(scr(ambled?)?|non-?targeting|ntc)"
-    r"|s[ihg][ _-]?(nt|nc|gfp|luc)|no[ _-]?(cyto|lig|inh|stim|drug|treat|pep)\w*)|[Nn]o[ _]\w+"
+BLANK = re.compile(r"(?i)(blank|background|bkg|no[ _-]cells?)s?([ _-]?(\d+|wells?))?\.?")
+_NONE = (
+    r"(none|mock|basal|baseline|un(treated|stim\w*)|(neg(ative)?|s[ihg])?[ _-]?(control|ctr?l)\d*"
+    r"|dmso|bsa|pbs|veh(icle)?|medi(um|a)|water|h2o|saline|wt|wild[ _-]?type|parental"
+    r"|empty vector|(s[ihg])?[ _-]?(scr(ambled?)?|non-?targeting|ntc)|s[ihg][ _-]?(nt|nc|gfp|luc)"
+    r"|no[ _-]?(cyto|lig|inh|stim|drug|treat|pep)\w*)"
+)
+CONTROL = re.compile(  # also 0.1% DMSO, Vehicle (PBS) and Control 2; NO is nitric oxide
+    rf"(?i:|[-–—0]|nan|n/a|null|([\d.,]+ ?% ?)?{_NONE}"
+    rf"([ _(/-]+({_NONE}|[\d.,]+ ?%|\d+|only|alone|s[ih]rna)\)?)*\.?)|[Nn]o([ _]\w+)?"
 )
 SWITCHES = {
     **dict.fromkeys(["+", "x", "y", "yes", "true", "on", "✓"], "1"),
@@ -55,7 +61,6 @@ SWITCHES = {
 _INHIBITOR = re.compile(
     r"(.+?)(?:[ _-]?(?i:inhibitor)|[ _-](?i:inh(?:ib)?)|[ _-]?i|(?<=\w\w[A-HJ-Z\d])(?<!IGF)I)"
 )
-_DOUBTFUL_I = re.compile(r".*(I|[a-z]{5}i)")  # MTORI or TGFBI; rictori or H. pylori
 _KNOCKED = re.compile(
     r"(?:s[ihg][ _-]?(?=[A-Z])|Δ)(.+)|(.+?)(?:[ _-](?i:k[od]|knock-?(?:out|down)|s[ih]rna)| ?-/-)"
 )
@@ -64,7 +69,13 @@ _AND = re.compile(
     r"(?:(?<!Ca2|Mg2|Zn2|Mn2|Cu2|Fe2|Fe3)\+(?=\s*\w)|[;&]|(?<!\d),|,(?![\d,]*\d'?[- ])| and )"
     r"(?![^(\[]*[)\]])"
 )
-_DOSE_AFTER = re.compile(r"(.+?)\s*[@|]\s*(\d*\.?\d+(?:e[+-]?\d+)?)")
+_AMOUNT = r"(?P<dose>\d*\.?\d+(e[+-]?\d+)?)"
+_MOLAR = r" ?(?P<unit>[pnuµμm](M|g/m[lL]))"
+_DOSED = [  # EGF@100, and MEK@10i as MIDAS has it; EGF (100 ng/ml); 1 µM MEKi
+    re.compile(rf"(?P<name>.+?)\s*[@|]\s*{_AMOUNT}({_MOLAR})?(?P<i>i?)"),
+    re.compile(rf"(?P<name>.+?)[ _(]+{_AMOUNT}{_MOLAR}\)?(?P<i>)"),
+    re.compile(rf"{_AMOUNT}{_MOLAR}[ _](?P<name>.+)(?P<i>)"),
+]
 
 
 class Treatment(NamedTuple):
@@ -79,12 +90,8 @@ class Treatment(NamedTuple):
 def header_role(header: str) -> str:
     """The declaration's word for a column, or "" for a name of the user's own, as a protein's."""
     words = " ".join(re.findall(r"[^\W_]+", without_unit(header).casefold()))
-    if (
-        re.fullmatch(r"[A-Z]{1,3}\d+", header)
-        and header[:3] != "REP"
-        or _UNHEADED.fullmatch(header)
-    ):
-        return ""  # ID1, CV2 and T308 are proteins or sites
+    if re.fullmatch(r"(?!REP)[A-Z]{1,3}\d+|column \d+", header):
+        return ""  # ID1, CV2 and T308 are proteins or sites, and column 1 had no header
     if found := _ROLE.fullmatch(words):
         return next(role for role in _HEADERS if found[role])
     return "dose" if _DOSE_OF.fullmatch(header) else ""
@@ -119,10 +126,26 @@ def subject(header: str) -> str:
     return "" if is_bare or re.fullmatch(rf" ({_DOSE}) ?\d*", spaced) else name
 
 
-def parts(cell: str) -> list[tuple[str, float | None]]:
-    """The names in ``EGF@100 + MEKi``, each with its dose if it has one."""
-    names = [(name, _DOSE_AFTER.fullmatch(name)) for name in map(str.strip, _AND.split(cell))]
-    return [(found[1], float(found[2])) if found else (name, None) for name, found in names if name]
+def parts(cell: str) -> list[str]:
+    """The treatments in ``EGF@100 + MEKi``."""
+    return [name for name in map(str.strip, _AND.split(cell)) if name]
+
+
+def line_mark(line: str) -> str:
+    """A cell line's name as CellNOptR accepts it in a header."""
+    return re.sub(r"\W", "_", line, flags=re.ASCII) or "unnamed"
+
+
+def as_amount(cell: str) -> str:
+    """A mark or a word for none as a number's text, and any other cell as it is."""
+    is_none = CONTROL.fullmatch(cell) and cell.lower() not in ("", "nan", "n/a", "null")
+    return SWITCHES.get(cell.lower(), "0" if is_none else cell)
+
+
+def are_amounts(cells: np.ndarray) -> bool:
+    """Whether a column holds marks, doses or times, and no names."""
+    bare = {cell: _MEASURE.sub("", as_amount(cell)) for cell in set(cells)}
+    return holds_numbers(np.array([bare[cell] for cell in cells], dtype=object))
 
 
 def knocked(name: str) -> str:
@@ -131,11 +154,22 @@ def knocked(name: str) -> str:
     return (found[1] or found[2]) if found else ""
 
 
-def treatment(name: str, kind: str = "") -> Treatment:
-    """Name an inhibitor by its target. With no kind given, a trailing i marks one."""
-    found = None if name.lower().endswith("coli") or knocked(name) else _INHIBITOR.fullmatch(name)
-    if not kind and not (found and _DOUBTFUL_I.fullmatch(name)):
+def name_and_dose(text: str) -> tuple[str, float | None]:
+    """Part a name from the dose written into it. A dose with a unit becomes nM or ng/ml."""
+    for found in filter(None, (pattern.fullmatch(text) for pattern in _DOSED)):
+        size = UNITS[found["unit"].casefold()][1] * 1e9 if found["unit"] else 1
+        return found["name"] + found["i"], float(f"{float(found['dose']) * size:.15g}")
+    return re.sub(r"(?<=i)\.$", "", text), None
+
+
+def treatment(text: str, kind: str = "") -> Treatment:
+    """Read ``EGF@100`` or ``MEKi``. With no kind given, a trailing i marks an inhibitor."""
+    name, dose = name_and_dose(text)
+    is_whole = knocked(name) and not name.endswith("i") or name.lower().endswith(("coli", "pylori"))
+    found = None if is_whole else _INHIBITOR.fullmatch(name)
+    if not kind and not (found and name.endswith("I")):  # MTORI inhibits, but TGFBI is a protein
         kind = "inhibitors" if found or knocked(name) else "stimuli"
-    # The tidy table reserves two signs, and Ca2+ must stay one name.
     name = " ".join((found[1] if found and kind == "inhibitors" else name).split())
-    return Treatment(kind, name.replace("+", "⁺").replace("@", "(at)"))
+    # The tidy table reserves two signs, and Ca2+ must stay one name.
+    name = name.replace("+", "⁺").replace("@", "(at)")
+    return Treatment(kind, name, dose)

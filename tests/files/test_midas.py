@@ -88,7 +88,7 @@ def test_cell_lines_named_in_a_column_are_kept_apart(file, header):
         ("TR:a,DA:x,DV:x\n1,0,high\n1,0,2\n", "row 2, column DV:x: 'high' is not a number"),
         ("TR:a,TR:a,DA:x,DV:x\n1,0,0,1\n", "several columns are named"),
         ("TR:a,DA:x,DV:x,DV:x\n1,0,0,1\n", "several columns are named"),
-        ("TR:A:CellLine,DA:x,DV:x\n1,0,1\n2,0,1\n", "no mark of a cell line"),
+        ("TR:A:CellLine,DA:x,DV:x\n1,0,1\n2,0,1\n", "is no mark. Use 1"),
         ("TR:a,DA:x,DV:x\n1,0,NaN\n", "no measured values"),
     ],
 )

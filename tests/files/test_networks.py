@@ -8,6 +8,7 @@ import pytest
 from cascadelib import InputError, read_sif, write_sif
 from cascadelib.files.graphml import write_graphml
 from cascadelib.files.sbml import write_sbml
+from cascadelib.files.text import plain
 
 MIXED = [
     ("EGF", 1, "MEK", ""),
@@ -17,7 +18,7 @@ MIXED = [
     ("ERK", 1, "CREB", "and1"),
     ("GSK3", -1, "CREB", "and1"),
 ]
-NAMES = ["p38 MAPK", "<b>", 'a"b', "$x_$", "=1+1", "TNFα", "TNFβ", "#1", "14-3-3", "a,b", "time"]
+NAMES = ["p38 MAPK", "<b>", 'a"b', "$x_$", "=1+1", "TNFα", "TNFβ", "n#1", "14-3-3", "a,b", "time"]
 AWKWARD = pd.DataFrame({"source": NAMES[:-1], "sign": [1, -1] * 5, "target": NAMES[1:]})
 
 
@@ -79,7 +80,8 @@ def test_caspo_reads_the_sif(tmp_path):
     core = pytest.importorskip("caspo.core")
     write_sif(AWKWARD, tmp_path / "out.sif")
     graph = core.Graph.read_sif(tmp_path / "out.sif")
-    assert [(a, sign, b) for a, b, sign in graph.edges(data="sign")] == rows(AWKWARD)
+    read = [(plain(a), sign, plain(b)) for a, b, sign in graph.edges(data="sign")]
+    assert read == rows(AWKWARD)
 
 
 def test_graphml_keeps_names_signs_and_other_columns(tmp_path):
