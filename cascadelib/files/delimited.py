@@ -1,47 +1,36 @@
 """Delimited text as a grid of cells."""
 
-import csv
-from itertools import chain
+import io
+import re
 
 import numpy as np
+import pandas as pd
 from clevercsv import Detector
 
 from cascadelib.errors import InputError
 from cascadelib.files.text import check_size, clean_cell
 
-_END = "\0"  # plain text has none, so only an open quotation mark can swallow this last line
-
 
 def read_delimited(text: str, name: str) -> tuple[np.ndarray, str]:
     """Every cell as text, a row per record, and the separator between them."""
-    height = 1 + text.count("\n")
-    check_size(name, height, 1)
+    check_size(name, text.count("\n"), 1)
     lines = text.split("\n")
     separator = _separator(lines)
-    check_size(name, height, 1 + text.count(separator) // height)
-    cells, widths = _split(lines, separator)
-    if cells[-1:] != [_END]:
-        raise InputError(
-            f'{name}, row {len(widths)}: a quotation mark (") is not closed. Close it.'
-        )
-    check_size(name, len(widths), max(widths))
-    grid = np.full((len(widths), max(widths)), "", dtype=object)
-    grid[np.arange(max(widths)) < np.array(widths)[:, None]] = np.array(cells, dtype=object)
-    return grid[:-1], separator
-
-
-def _split(lines: list[str], separator: str) -> tuple[list[str], list[int]]:
-    """All cells in one list, and how many each record has."""
-    cells: list[str] = []
-    widths = []
-    records = (f"{line}\n" for line in chain(lines, [_END]))
+    unquoted = re.sub('"[^"]*"', "", text).split("\n") if '"' in text else []
+    width = 1 + max(line.count(separator) for line in lines + unquoted)
+    check_size(name, len(lines), width)
+    keep_all = dict(dtype=object, na_filter=False, skip_blank_lines=False, low_memory=False)
     try:
-        for row in csv.reader(records, delimiter=separator, skipinitialspace=True):
-            cells.extend(map(clean_cell, row))
-            widths.append(len(row))
-    except csv.Error:  # the quoted cell grew too long
-        widths.append(0)
-    return cells, widths
+        grid = pd.read_csv(
+            io.StringIO(text), sep=separator, names=range(width), skipinitialspace=True, **keep_all
+        ).to_numpy(copy=True)
+    except pd.errors.ParserError as error:
+        row = "".join(f", row {int(n) + 1}" for n in re.findall(r"at row (\d+)", str(error)))
+        raise InputError(f'{name}{row}: a quotation mark (") is not closed. Close it.') from None
+    padding = (f" {separator}", " \n", "'", '"', *{"\t"} - {separator})
+    if text.endswith(" ") or any(sign in text for sign in padding):
+        grid = np.frompyfunc(clean_cell, 1, 1)(grid)
+    return grid, separator
 
 
 def _separator(lines: list[str]) -> str:

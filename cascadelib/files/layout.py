@@ -24,7 +24,7 @@ def find_table(
     rows, used = np.flatnonzero(filled.any(axis=1)), np.flatnonzero(filled.any(axis=0))
     if not rows.size:
         raise InputError(f"{name} is empty. Export the table again.")
-    start = _header_row(grid[rows[:100], used[0] :])
+    start = _header_row(grid[rows[:100], used[0] : used[0] + 200])
     header, body = grid[rows[start], used[0] :], rows[start + 1 :]
     if all(NUMBER.fullmatch(cell) for cell in header if cell):
         raise InputError(f"{name} has no header. Add a first row that names the columns.")
@@ -32,11 +32,11 @@ def find_table(
     skipped |= {body[i]: x for i, x in _without_data(header, grid[body, used[0] :]).items()}
     if skipped:
         notes.append(f"Rows ignored: {listed(f'{r + 1} ({skipped[r]})' for r in sorted(skipped))}.")
-    body = np.setdiff1d(body, list(skipped))
+    body = body[~np.isin(body, list(skipped))]
     if not body.size:
         raise InputError(f"{name} has no rows of data below the header. Export the table again.")
     columns = {}
-    for place, (title, cells) in enumerate(zip(header, grid[body, used[0] :].T, strict=True)):
+    for place, (title, cells) in enumerate(zip(header, grid[:, used[0] :].T[:, body], strict=True)):
         title = " ".join(title.split())
         if not title or title.startswith("Unnamed: "):
             are_numbers = np.array([bool(NUMBER.fullmatch(cell)) for cell in cells])

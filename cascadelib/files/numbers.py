@@ -52,7 +52,7 @@ def parse_plain(cells: list[str]) -> np.ndarray | None:
     if _NOT_PLAIN.search("".join(cells)):
         return None
     try:
-        return np.array([float(cell or "nan") for cell in cells])
+        return np.fromiter(map(float, [c or "nan" for c in cells] if "" in cells else cells), float)
     except ValueError:
         return None
 
@@ -61,10 +61,10 @@ def holds_numbers(cells: np.ndarray) -> bool:
     """Whether a column is meant to hold numbers, even if some of its cells hold words."""
     if cells.dtype.kind != "O":
         return cells.dtype.kind in "biuf"
-    texts = list(map(str, cells[:: 1 + len(cells) // 5000]))
-    if parse_plain(texts) is not None:
+    texts = list(map(str, [*cells[:12], *cells[:: 1 + len(cells) // 12]]))
+    if all(texts) and parse_plain(texts) is not None:
         return True
-    counts = Counter(texts)
+    counts = Counter(map(str, cells))
     figures = [n for cell, n in counts.items() if FLAGGED.fullmatch(cell)]
     words = [n for c, n in counts.items() if not (FLAGGED.fullmatch(c) or MISSING.fullmatch(c))]
     if not figures:

@@ -60,7 +60,8 @@ def _tidy(sheet: Sheet) -> pd.DataFrame:
     keys = ["cell_line", *CONDITION_COLUMNS]
     extra = ["plate"] if len(set(plates[labels["row"]])) > 1 else []
     table["plate"] = pd.Categorical(plates)[table["row"]]
-    extra += ["well"] if _needs_wells(table, [*keys, *extra]) else []
+    is_full = len(values) == len(sheet.rows) * len(values["readout"].cat.categories)
+    extra += ["well"] if not is_full and _needs_wells(table, [*keys, *extra]) else []
     table = table[[*TIDY_COLUMNS, *extra]]
     table = table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
     table.attrs = labels.attrs

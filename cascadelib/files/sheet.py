@@ -59,11 +59,12 @@ class Sheet:
 
     def names(self, *columns: str) -> np.ndarray:
         """The names in some columns, joined, each in its commonest spelling."""
-        cells = [self.columns[column].tolist() for column in columns]
-        names = [" ".join(row).strip() for row in zip(*cells, strict=True)]
-        usual = usual_spellings(names)
+        names = np.full(len(self.rows), "", dtype=object)
+        for place, column in enumerate(columns):
+            names = names + " " + self.columns[column] if place else self.columns[column]
+        usual = usual_spellings(names.tolist())
         self.note("Read as the same name", (f"{a} = {b}" for a, b in usual.items() if a != b))
-        return np.array([usual[name] for name in names] or [""] * len(self.rows), dtype=object)
+        return np.array([usual[name].strip() for name in names.tolist()], dtype=object)
 
     def values(self, column: str) -> np.ndarray:
         """A column of measurements, where a word is refused unless ``flagged`` is declared."""
@@ -148,7 +149,8 @@ def _read_file(path: Path, name: str, declared: Declaration) -> Sheet:
     sheet = Sheet(columns, np.full(len(rows), name, dtype=object), rows, declared, notes)
     for column in columns:
         _drop_unit(sheet, column)
-    _use_decimal_points(sheet, separator)
+    if separator != "," or b'"' in content or declared.decimal:  # else no cell holds a comma
+        _use_decimal_points(sheet, separator)
     return sheet
 
 

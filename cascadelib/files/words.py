@@ -97,6 +97,7 @@ def header_role(header: str) -> str:
     return "dose" if _DOSE_OF.fullmatch(header) else ""
 
 
+@lru_cache(maxsize=65536)
 def midas_parts(header: str) -> tuple[str, str, str]:
     """The prefix, name and stated kind in ``TR:EGF:Stimuli``. A plain header has only a name."""
     if not (found := _MIDAS.fullmatch(header)):
