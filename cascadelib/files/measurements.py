@@ -14,7 +14,8 @@ from cascadelib.files.sheet import Paths, Sheet, read_sheet
 from cascadelib.files.table import as_frame
 from cascadelib.files.text import check_size, find, listed
 
-_OF_THE_RESULT = ("response", "signals", "group", "dose")  # may name what reshaping makes
+# These may name a column that only reshaping makes, or that a table to classify lacks.
+_OF_THE_RESULT = ("response", "signals", "group", "dose", "replicate")
 
 
 def read_measurements(

@@ -116,7 +116,7 @@ class Reading:
         resolved: dict[str, list[str]] = {}
         for column, role in self.roles.items():
             # A column that told nothing apart here may do so on the next plate.
-            is_idle = role in ("ignore", "well") and self.first[column] == "unclear"
+            is_idle = role in ("ignore", "well") and self.first[column] != role
             is_plain = role != "unclear" and not is_idle and not column.endswith(" (file)")
             if is_plain and words.midas_parts(column)[0] not in ("DA", "DV"):
                 resolved.setdefault("measured" if role == "signals" else role, []).append(column)
@@ -128,8 +128,10 @@ class Reading:
             table.attrs["scale"] = declared.scale
         if nodes := table.attrs.get("nodes", {}) | matched(sheet, "sites", readouts):
             table.attrs["nodes"] = nodes
-        if self.blanks.rows.size:
-            background = replace(self, sheet=self.blanks).values().groupby("readout")["value"]
+        if self.blanks.rows.size and self.where("value", "signals", "response"):
+            # Instruments flag most blanks, which lie below their standard curve.
+            blanks = replace(self.blanks, declared=replace(declared, flagged="number"), notes=[])
+            background = replace(self, sheet=blanks).values().groupby("readout")["value"]
             table.attrs["background"] = background.median().to_dict()
         return table
 
@@ -181,11 +183,7 @@ def _blank_rows(sheet: Sheet, roles: Roles, may_lack: bool) -> tuple[np.ndarray,
                 labels.add(label)
         seen.update(cells if declared else ())
     for label in sheet.declared.blank:
-        if (
-            not may_lack
-            and not words.BLANK.fullmatch(label)
-            and fold(label) not in map(fold, labels)
-        ):
+        if not (may_lack or words.BLANK.fullmatch(label) or fold(label) in map(fold, labels)):
             find(label, sorted(seen), "label")
     return rows, sorted(labels)
 
@@ -197,7 +195,8 @@ def _attach_units(sheet: Sheet, roles: Roles) -> None:
         bases = [numbers.UNITS[unit.casefold()][0] for unit in set(units) - {""}]
         owners = where(roles, "time" if "s" in bases else "dose")
         owners = [owner for owner in owners if fold(column).startswith(fold(owner))] or owners
-        if len(bases) > 1 and owners and not (where(roles, "readout") and len(column) < 6):
+        of_values = where(roles, "readout") and fold(column) in ("unit", "units")
+        if len(bases) > 1 and owners and not of_values:
             if len(owners) > 1:
                 sheet.refuse(f"name it after its column, as in '{owners[0]} unit'.", column)
             cells = sheet.columns[owners[0]]

@@ -75,12 +75,15 @@ def declared_roles(columns: Columns, declared: Declaration, absent: Iterable[str
     for word in sorted(ROLES, key=lambda word: word not in yielding):
         for name in getattr(declared, word):
             found = [name] if name in columns else _called(name, columns, word)
-            if word in (*KINDS, *_READOUTS[1:]) and not (found and word in _READOUTS):
+            if word in KINDS or not found and word in ("signals", "response", "ignore"):
                 labels = _labels(columns) if labels is None else labels
                 if fold(name) in labels and all(_is_measured(columns[c]) for c in found):
                     continue  # a treatment or readout that the cells name
-            if not found and (word in (*yielding, *absent) or words.midas_parts(name)[0]):
-                continue
+            is_aside = word == "ignore" and words.header_role(name)
+            if not found and (
+                word in ("measured", *absent) or is_aside or words.midas_parts(name)[0]
+            ):
+                continue  # the next plate may have other readouts, remarks and MIDAS columns
             column = found[0] if len(found) == 1 else find(name, columns)
             if named.get(column, word) not in (word, *yielding):
                 raise InputError(f"The column {column!r} is given two parts. Give it only one.")
@@ -142,7 +145,8 @@ def settle(columns: Columns, roles: Roles, named: Roles, declared: Declaration) 
     """The final roles, from how the columns vary with one another."""
     roles = dict(roles)
     loose = [c for c in where(roles, "measured", "unclear") if c not in named]
-    looks = {c: look for c in loose if (look := _look(c, columns[c], roles))}
+    has_stimuli = bool(where(roles, "stimuli", "treatments"))
+    looks = {c: look for c in loose if (look := _look(c, columns[c], has_stimuli))}
     if looks.keys() >= set(where(roles, "measured", "signals", "value")):  # something was measured
         kept = () if declared.response else ("marks", "certain")
         looks = {c: look for c, look in looks.items() if look in kept or roles[c] == "unclear"}
@@ -156,7 +160,7 @@ def settle(columns: Columns, roles: Roles, named: Roles, declared: Declaration) 
             roles[c] = "well" if words.header_role(c) == "well" else "ignore"
         elif declared.response:
             roles[c] = "group"  # a tree need not know what kind of cue it is
-    design = {*known, *where(roles, "unclear", "group"), *looks}
+    design = {*known, *where(roles, "unclear", "group"), *sorted(looks)[:_MOST_LEVELS]}
     for c, look in looks.items():
         splits = _splits(columns, c, known if look == "marks" else list(design - {c}), look)
         if look == "certain" or splits and look in ("marks", "likely"):
@@ -167,16 +171,18 @@ def settle(columns: Columns, roles: Roles, named: Roles, declared: Declaration) 
             roles[c] = "ignore"
         elif look in ("marks", "likely") and _count(columns, [c]) < 4 and not declared.signals:
             roles[c] = "unclear"  # a dose that follows from the treatment, or a rare response
+    has_choice = "signals" in named.values()
     for c in where(roles, "measured", "signals"):
-        is_spare = "signals" in named.values() or c not in named and _counts_rows(columns[c])
+        is_spare = has_choice or c not in named and _counts_rows(columns[c])
         roles[c] = "ignore" if is_spare and named.get(c) != "signals" else "signals"
     return roles
 
 
-def _look(header: str, cells: np.ndarray, roles: Roles) -> str:
-    """Whether a column is a treatment's: "certain", "marks", "likely", "possible" or "".
+def _look(header: str, cells: np.ndarray, has_stimuli: bool) -> str:
+    """How far a column's few amounts look like a treatment's, or "" for not at all.
 
-    Amounts that repeat and include no zero are "levels".
+    From most to least: "certain", "marks" of 0 and 1, "likely" doses that were planned beside
+    zero, "possible" ones, and planned "levels" with no zero.
     """
     if len(set(cells[:500].tolist())) > _MOST_LEVELS:
         return ""
@@ -197,7 +203,7 @@ def _look(header: str, cells: np.ndarray, roles: Roles) -> str:
     if list(doses) == [1] and has_none:
         return "marks" if holds_numbers(cells) else "certain"
     if list(doses) == [1]:  # a stimulus in every well, or a signal divided by itself
-        return "" if where(roles, "stimuli", "treatments") else "certain"
+        return "" if has_stimuli else "certain"
     is_planned = repeat and counts.max() <= 2 * counts.min()
     are_counts = len(doses) > 2 and np.allclose(np.diff([0, *doses]), doses[0], atol=0)
     if zeros and is_planned and not are_counts:
