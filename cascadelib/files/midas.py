@@ -46,10 +46,11 @@ def write_midas(data: pd.DataFrame, path: str | Path) -> None:
 
 def _header(name: str, kind: str) -> str:
     """The shortest header that reads back as this treatment."""
-    short, stated = (name, "Stimulus") if kind == "stimuli" else (f"{name}i", "Inhibitor")
-    for header in (f"TR:{short}", f"TR:{short}:{stated}"):
-        _, text, its_kind = words.midas_parts(header)
-        is_same = words.treatment(text, its_kind)[:2] == (kind, conditions.without_dose(name))
-        if is_same and not words.CONTROL.fullmatch(text):
+    endings = ("i", "_i") if kind == "inhibitors" else ("", ":Stimulus")
+    for header in (f"TR:{name}{ending}" for ending in endings):
+        _, text, stated = words.midas_parts(header)
+        is_same = words.treatment(text, stated)[:2] == (kind, conditions.without_dose(name))
+        is_clear = header.endswith("i") == (kind == "inhibitors")  # all that other tools look at
+        if is_same and is_clear and not words.CONTROL.fullmatch(text):
             return unbroken(header)
     raise InputError(f"MIDAS would not read {name} back as a treatment. Rename it.")

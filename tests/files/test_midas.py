@@ -121,6 +121,11 @@ def test_written_headers_are_those_other_tools_expect(cases, tmp_path):
     assert lines[:2] == ["TR:A:CellLine,TR:EGF,TR:MEKi,DA:ERK,DV:ERK", "1,0,0,0,450"]
 
 
+def test_a_written_stimulus_never_ends_in_i(cases, tmp_path):
+    write_midas(read_midas(cases / "stimulus_ending_in_i.csv"), tmp_path / "out.csv")
+    assert "TR:Ecoli:Stimulus" in pd.read_csv(tmp_path / "out.csv")
+
+
 def test_reading_loads_nothing_heavy(cases):
     code = "import sys, cascadelib; cascadelib.read_midas(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, cases / "one_cue.csv"], text=True)
