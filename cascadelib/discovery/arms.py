@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 
 from cascadelib.conditions import split, without
-from cascadelib.eduati.responses import Responses, gather, single_rows
-from cascadelib.eduati.tables import resting
+from cascadelib.discovery.paper_responses import Responses, gather, single_rows
+from cascadelib.discovery.paper_tables import resting
 from cascadelib.experiment.measurements import Experiment, require_room
 from cascadelib.experiment.noise import NoiseModel
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cascadelib.discovery.arms import Arms
 from cascadelib.discovery.effects import EffectTest
-from cascadelib.eduati.responses import Responses
+from cascadelib.discovery.paper_responses import Responses
 from cascadelib.experiment.noise import NoiseModel
 
 VALUES_PER_BATCH = 500_000

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cascadelib.eduati.responses import Responses
-from cascadelib.eduati.tables import Contrast, contrast
+from cascadelib.discovery.paper_responses import Responses
+from cascadelib.discovery.paper_tables import Contrast, contrast
 from cascadelib.experiment.measurements import ratio
 from cascadelib.experiment.noise import NoiseModel
 

@@ -8,9 +8,9 @@ import pandas as pd
 from cascadelib.discovery.arms import Arms, comparison_arms
 from cascadelib.discovery.confidence import link_confidence
 from cascadelib.discovery.effects import EffectTest, trapezoid_weights
+from cascadelib.discovery.paper_network import Network
+from cascadelib.discovery.paper_tables import Scores
 from cascadelib.discovery.threshold import threshold_for
-from cascadelib.eduati.network import Network
-from cascadelib.eduati.tables import Scores
 from cascadelib.errors import InputError
 from cascadelib.experiment.measurements import Experiment
 from cascadelib.experiment.noise import NoiseModel

@@ -8,7 +8,7 @@ from unicodedata import normalize
 import pandas as pd
 
 from cascadelib.conditions import without_dose
-from cascadelib.eduati.network import Edge, Link, reachable
+from cascadelib.discovery.paper_network import Edge, Link, reachable
 
 EDGE = ["source", "sign", "target"]
 

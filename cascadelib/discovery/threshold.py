@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from cascadelib.eduati.tables import Scores
+from cascadelib.discovery.paper_tables import Scores
 
 
 def threshold_for(

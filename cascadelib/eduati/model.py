@@ -3,30 +3,41 @@
 import copy
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from cascadelib.conditions import CONDITION_COLUMNS, without_dose
-from cascadelib.eduati.network import Network
-from cascadelib.eduati.prediction import LinearRule
-from cascadelib.eduati.responses import gather, single_rows
-from cascadelib.eduati.tables import Scores, paper_scores
+from cascadelib.eduati import network, prediction, responses, tables
 from cascadelib.errors import InputError
+from cascadelib.experiment import validation
 from cascadelib.experiment.measurements import Condition, Experiment
 from cascadelib.experiment.noise import NoiseModel
 from cascadelib.experiment.noise_estimation import estimate_noise
+from cascadelib.model import Model
 
-TERMS = ["stimulus with inhibitor", "inhibitor alone", "stimulus alone", "untreated"]
 
-
-class BooleanLinear:
+class BooleanLinear(Model):
     """Boolean tables, network and linear prediction (Eduati et al. 2010, PLoS ONE 5:e12789).
 
-    An effect counts when it exceeds ``k`` standard deviations of ``noise``, which is estimated from
-    the data if not given. ``mediate_targets=False`` allows no mediated link into a readout that is
-    itself inhibited, as in the paper's Table 1. Replicates are averaged into one measurement.
+    As in the paper there is no quality control, and replicates are averaged into one measurement.
+
+    Parameters
+    ----------
+    k : How many standard deviations make an effect.
+    noise : The assay's noise. By default it is estimated from the data.
+    mediate_targets : False allows no mediated link into a readout that is itself inhibited, as in
+        the paper's Table 1. True follows its text.
+
+    Attributes
+    ----------
+    links_ : stimulus, inhibitor ("" if direct), readout, and the largest k that keeps the link.
+    pruned_ : The direct links that another route explains, in the same form.
+    edges_ : The merged graph: source, sign, target, k.
+    noise_, times_ : The noise model that was used, and the times after the baseline.
+    scores_ : The names of the ``stimuli``, ``inhibitors`` and ``readouts``, with their scores.
     """
 
     def __init__(
@@ -36,16 +47,19 @@ class BooleanLinear:
 
     def fit(self, data: pd.DataFrame) -> Self:
         """Learn from the rows of one cell line with at most one stimulus and one inhibitor."""
-        self._experiment = experiment = Experiment(data)
+        self.experiment_ = experiment = Experiment(data)
+        self.data_ = data.copy(deep=False)
         self.noise_ = self.noise or estimate_noise(experiment)
-        responses = gather(experiment, self.noise_, single_rows(experiment), most_replicates=1)
-        self._change = responses.change
-        stimulus, inhibitor = paper_scores(responses, self.noise_)
+        self.nodes_ = _nodes(experiment)
+        self.times_ = experiment.times[~experiment.is_start].tolist()
+        self.responses_ = responses.responses(experiment, self.noise_)
+        rise = tables.stimulus_scores(self.responses_)
+        fall = tables.inhibitor_scores(self.responses_)
         if not self.mediate_targets:
-            targets = {without_dose(name).casefold() for name in experiment.inhibitors}
-            inhibitor[..., [name.casefold() in targets for name in experiment.readouts]] = np.nan
+            targets = {self.nodes_[name] for name in experiment.inhibitors}
+            fall[..., [self.nodes_[name] in targets for name in experiment.readouts]] = np.nan
         names = experiment.stimuli, experiment.inhibitors, experiment.readouts
-        self.scores_ = Scores(*names, stimulus, inhibitor)
+        self.scores_ = tables.Scores(*names, rise, fall)
         return self._threshold()
 
     def with_k(self, k: float) -> Self:
@@ -55,69 +69,85 @@ class BooleanLinear:
         return model._threshold()
 
     @property
-    def links_(self) -> pd.DataFrame:
-        """stimulus, inhibitor ("" if direct), readout, and the largest k that keeps the link."""
-        return self.network_.link_table()[["stimulus", "inhibitor", "readout", "k"]]
-
-    @property
-    def edges_(self) -> pd.DataFrame:
-        """The merged graph: source, sign, target, k."""
-        return self.network_.edge_table().drop(columns="link")
-
-    @property
     def tables_(self) -> pd.DataFrame:
         """The Boolean tables before pruning, a row per stimulus, inhibitor and readout."""
-        return self.scores_.table(self.k)
+        return tables.boolean_tables(self.scores_, self.k)
+
+    def comparison(self, stimulus: str, inhibitor: str, readout: str) -> pd.DataFrame:
+        """The two time courses behind a score, reference first. ``inhibitor`` may be empty."""
+        conditions = [(stimulus if inhibitor else "", ""), (stimulus, inhibitor)]
+        course = partial(responses.time_course, self.experiment_, self.responses_)
+        return pd.concat([course(*each, readout) for each in conditions], ignore_index=True)
 
     def subnetwork(
         self, stimuli: Sequence[str], inhibitors: Sequence[str], readout: str
     ) -> pd.DataFrame:
         """The edges by which some stimuli reach a readout, directly or through some inhibitors."""
-        links = [
-            link
-            for link in self.network_.links
-            if link.stimulus in stimuli
-            and link.inhibitor in ["", *inhibitors]
-            and link.readout == readout
-        ]
-        return self.network_.edge_table(links).drop(columns="link")
+        if readout not in self.scores_.readouts:
+            known = ", ".join(self.scores_.readouts)
+            raise InputError(f"There is no readout {readout!r}. Choose from: {known}.")
+        links = self.links_[self.links_["readout"] == readout]
+        links = links[links["stimulus"].isin(stimuli) & links["inhibitor"].isin(["", *inhibitors])]
+        return network.merge(map(network.Link._make, links.to_numpy()), self.nodes_)
 
     def predict(self, conditions: pd.DataFrame) -> pd.DataFrame:
         """Each readout's level for each row of stimuli, inhibitors and time."""
-        rows = self._experiment.parse(conditions)
+        rows = self.experiment_.parse(conditions)
         levels = np.array([self._terms(*row).sum(axis=0) for row in rows]).ravel()
-        if np.nanmin(self._experiment.mean) >= 0:  # logged data may rightly go below zero
+        if np.nanmin(self.experiment_.mean) >= 0:  # logged data may rightly go below zero
             levels = np.maximum(levels, 0)
-        readouts = self._experiment.readouts
+        readouts = self.experiment_.readouts
         table = conditions[CONDITION_COLUMNS].take(np.repeat(np.arange(len(rows)), len(readouts)))
-        return table.reset_index(drop=True).assign(readout=readouts * len(rows), predicted=levels)
+        names = pd.array(readouts * len(rows), dtype="str")
+        return table.reset_index(drop=True).assign(readout=names, predicted=levels)
 
     def explain(self, stimuli: str, inhibitors: str, time: float) -> pd.DataFrame:
         """The basal level and the four terms that add up to one prediction, for each readout."""
         condition = pd.DataFrame([(stimuli, inhibitors, time)], columns=CONDITION_COLUMNS)
-        terms = self._terms(*self._experiment.parse(condition)[0]) + 0.0
-        index = pd.Index(["basal level", *TERMS], name="term")
-        return pd.DataFrame(terms, index=index, columns=self._experiment.readouts)
+        terms = self._terms(*self.experiment_.parse(condition)[0]) + 0.0
+        index = pd.Index(["basal level", *prediction.TERMS], name="term")
+        return pd.DataFrame(terms, index=index, columns=self.experiment_.readouts)
+
+    def validate(self) -> pd.DataFrame:
+        """The error on hidden mixtures, beside that of linear regression on the treatments.
+
+        One stimulus with one inhibitor is a mixture too. With that pair hidden, this method can
+        only assume that the inhibitor does nothing to that stimulus.
+        """
+        return validation.validate({"BooleanLinear": self}, self.data_)
 
     def _threshold(self) -> Self:
         if not 0 <= self.k < math.inf:
             raise InputError(f"k is {self.k}. It counts standard deviations, so give 0 or more.")
-        self.network_ = Network(self.scores_, self.k)
-        self._rule = LinearRule(self._change, *self.scores_.acting(self.k))
+        found = network.find_links(self.scores_, self.k)
+        pruned = network.redundant(found, self.nodes_)
+        kept = [link for link in found if link not in pruned]
+        self.links_, self.edges_ = network.link_table(kept), network.merge(kept, self.nodes_)
+        self.pruned_ = network.link_table(link for link in found if link in pruned)
+        self.acting_ = tables.acting(self.scores_, self.k)
+        self.references_ = prediction.references(self.responses_.change, *self.acting_)
         return self
 
     def _terms(self, condition: Condition, time: float) -> np.ndarray:
-        experiment = self._experiment
+        experiment = self.experiment_
         basal = experiment.baseline(condition)
-        times = experiment.times[~experiment.is_start].tolist()
-        if time not in times:
-            return np.vstack([basal, np.zeros((len(TERMS), len(basal)))])
-        stimuli = [experiment.stimuli.index(name) for name in condition[0]]
-        inhibitors = [experiment.inhibitors.index(name) for name in condition[1]]
+        if time not in self.times_:
+            return np.vstack([basal, np.zeros((len(prediction.TERMS), len(basal)))])
         for name in condition[0]:
             if ((name,), ()) not in experiment.row:
                 raise InputError(
                     f"{name} was never measured alone, so this method cannot predict it. "
                     "CombinationModel learns from combinations too."
                 )
-        return np.vstack([basal, self._rule.terms(stimuli, inhibitors)[..., times.index(time)]])
+        stimuli = [experiment.stimuli.index(name) for name in condition[0]]
+        inhibitors = [experiment.inhibitors.index(name) for name in condition[1]]
+        terms = prediction.terms(self.references_, *self.acting_, stimuli, inhibitors)
+        return np.vstack([basal, terms[..., self.times_.index(time)]])
+
+
+def _nodes(experiment: Experiment) -> dict[str, str]:
+    """A protein that is both inhibited and measured is one node, however it is capitalised."""
+    measured = {name.casefold(): name for name in experiment.readouts}
+    targets = {name: without_dose(name) for name in experiment.inhibitors}
+    nodes = {name: measured.get(target.casefold(), target) for name, target in targets.items()}
+    return nodes | {name: name for name in experiment.readouts}

@@ -1,4 +1,4 @@
-"""Figures printed in Eduati et al. 2010, to set beside ours. No method reads them."""
+"""Figures and examples printed in Eduati et al. 2010, to set beside ours. No method reads them."""
 
 import pandas as pd
 
@@ -19,6 +19,7 @@ TABLE_1 = pd.DataFrame(
     ],
     columns=["stimulus", "inhibitor", "readout", "paper_k", "paper_canonical"],
 )
+"""Table 1: each link, its limit, and whether the canonical network has it."""
 TABLE_2 = pd.DataFrame(
     {
         "paper_mean": [1.47, 5.03, 1.25, 0.46, 0.45, 0.24, 0.36, 1.96],
@@ -28,3 +29,10 @@ TABLE_2 = pd.DataFrame(
         ["all", "AKT", "ERK12", "Ikb", "JNK12", "p38", "HSP27", "MEK12"], name="readout"
     ),
 )
+"""Table 2: the mean and median normalised error of each readout."""
+FIGURE_2 = [("IGF1", "", "Ikb"), ("TNFa", "MEK12", "Ikb"), ("TNFa", "IKK", "Ikb")]
+"""The stimulus, inhibitor and readout of each panel of Figure 2."""
+FIGURE_3 = [("IGF1", "Ikb"), ("IL1a", "JNK12"), ("TNFa", "Ikb")]
+"""The stimulus and readout of each panel of Figure 3."""
+FIGURE_4 = ("TGFa+IGF1", "MEK12+PI3K", "AKT", 30)
+"""The stimuli, inhibitors, readout and time of the worked example in Figure 4."""

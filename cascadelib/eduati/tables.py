@@ -1,6 +1,5 @@
 """Step 2: how many standard deviations each stimulus and inhibitor moves each readout."""
 
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,81 +7,50 @@ import pandas as pd
 
 from cascadelib.eduati.responses import Responses
 from cascadelib.experiment.measurements import ratio
-from cascadelib.experiment.noise import NoiseModel
 
 
-class Contrast(NamedTuple):
-    """A difference of responses over time. The baselines' error is the same at every time."""
-
-    difference: np.ndarray
-    level_variance: np.ndarray
-    baseline_variance: np.ndarray
-
-    def z(self) -> np.ndarray:
-        return ratio(self.difference, np.sqrt(self.level_variance + self.baseline_variance))
-
-
-def contrast(treated: Responses, reference: Responses, noise: NoiseModel) -> Contrast:
-    return Contrast(
-        treated.change - reference.change,
-        treated.level_share * noise.variance(treated.level)
-        + reference.level_share * noise.variance(reference.level),
-        treated.baseline_share * noise.variance(treated.baseline)
-        + reference.baseline_share * noise.variance(reference.baseline),
-    )
-
-
-def resting(control: Responses) -> Responses:
-    """The control, taken to stay at its baseline wherever it was not measured."""
-    missing = np.isnan(control.level)
-    baseline = np.nan_to_num(control.baseline)
-    return replace(
-        control,
-        level=np.where(missing, baseline, control.level),
-        level_share=np.where(missing, 0.0, control.level_share),
-        baseline=baseline,
-        baseline_share=np.where(missing, 0.0, control.baseline_share),
-    )
-
-
-@dataclass(frozen=True)
-class Scores:
-    """Signed scores: ``stimulus`` by stimulus and readout, ``inhibitor`` by all three.
-
-    A positive score raises the readout. An effect that could not be tested is NaN.
-    """
+class Scores(NamedTuple):
+    """``rise`` by stimulus and readout, ``fall`` by all three names. NaN could not be tested."""
 
     stimuli: list[str]
     inhibitors: list[str]
     readouts: list[str]
-    stimulus: np.ndarray
-    inhibitor: np.ndarray
-
-    def acting(self, k: float) -> tuple[np.ndarray, np.ndarray]:
-        """The two Boolean tables. An inhibitor counts only where its stimulus acts."""
-        stimulus = np.abs(self.stimulus) > k
-        return stimulus, (np.abs(self.inhibitor) > k) & stimulus[:, None]
-
-    def table(self, k: float) -> pd.DataFrame:
-        """A row for each cell of the Boolean tables, with the scores behind it."""
-        names = [self.stimuli, self.inhibitors, self.readouts]
-        index = pd.MultiIndex.from_product(names, names=["stimulus", "inhibitor", "readout"])
-        stimulus_acts, inhibitor_acts = self.acting(k)
-        columns = {
-            "stimulus_score": self.stimulus[:, None],
-            "inhibitor_score": self.inhibitor,
-            "stimulus_acts": stimulus_acts[:, None],
-            "inhibitor_acts": inhibitor_acts,
-        }
-        shape = self.inhibitor.shape
-        flat = {name: np.broadcast_to(cells, shape).ravel() for name, cells in columns.items()}
-        return pd.DataFrame(flat, index=index).reset_index()
+    rise: np.ndarray
+    fall: np.ndarray
 
 
-def paper_scores(responses: Responses, noise: NoiseModel) -> tuple[np.ndarray, np.ndarray]:
-    """Equations 3 and 4: a stimulus's largest rise and an inhibitor's largest fall over time."""
-    rise = contrast(responses[1:, 0], resting(responses[:1, 0]), noise).z()
-    fall = contrast(responses[1:, 1:], responses[1:, :1], noise).z()
-    return np.maximum(np.fmax.reduce(rise, axis=-1), 0), np.minimum(
-        np.fmin.reduce(fall, axis=-1), 0
-    )
+def stimulus_scores(measured: Responses) -> np.ndarray:
+    """Equation 3: the largest, over time, of (b(i,0,t) − b(0,0,t)) / SD."""
+    change, variance = (part[1:, 0] for part in measured)
+    control, control_variance = (np.nan_to_num(part[0, 0]) for part in measured)
+    return _largest(change - control, variance + control_variance)
+
+
+def inhibitor_scores(measured: Responses) -> np.ndarray:
+    """Equation 4: the largest, over time, of (b(i,0,t) − b(i,j,t)) / SD."""
+    change, variance = measured
+    return _largest(change[1:, :1] - change[1:, 1:], variance[1:, :1] + variance[1:, 1:])
+
+
+def acting(scores: Scores, k: float) -> tuple[np.ndarray, np.ndarray]:
+    """The two Boolean tables (Figure 2). An inhibitor counts only where its stimulus acts."""
+    stimulus_acts = scores.rise > k
+    return stimulus_acts, (scores.fall > k) & stimulus_acts[:, None]
+
+
+def boolean_tables(scores: Scores, k: float) -> pd.DataFrame:
+    """A row for each cell of the tables. An inhibitor's score has a minus sign, as it lowers."""
+    index = pd.MultiIndex.from_product(scores[:3], names=["stimulus", "inhibitor", "readout"])
+    stimulus_acts, inhibitor_acts = acting(scores, k)
+    columns = {
+        "stimulus_score": scores.rise[:, None],
+        "inhibitor_score": 0 - scores.fall,
+        "stimulus_acts": stimulus_acts[:, None],
+        "inhibitor_acts": inhibitor_acts,
+    }
+    flat = {name: np.broadcast_to(x, scores.fall.shape).ravel() for name, x in columns.items()}
+    return pd.DataFrame(flat, index=index).reset_index()
+
+
+def _largest(difference: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    return np.maximum(np.fmax.reduce(ratio(difference, np.sqrt(variance)), axis=-1), 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
@@ -11,9 +12,10 @@ from matplotlib.patches import Patch
 
 from cascadelib.conditions import without_dose
 from cascadelib.plots import graphs
-from cascadelib.plots.theme import BLUE, RED
+from cascadelib.plots.theme import BLUE, GREY, ORANGE, RED
 
 FILLS = {"stimulus": "#F5CF80", "inhibited protein": "#AAD9F4", "readout": "#EBC9DC"}
+STATUS_COLORS = {"present": BLUE, "unclear": "#DDDDDD", "absent": ORANGE, "untested": "white"}
 MAX_EDGES = 80  # more cannot be read on a page
 
 
@@ -72,18 +74,21 @@ def legend(figure: Figure, edges: pd.DataFrame) -> None:
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))
 
 
-def boolean_table(cells: pd.DataFrame, ax: Axes) -> None:
-    """One readout's table: [stimulus acts, inhibitor acts] for each stimulus and inhibitor."""
-    state = cells.assign(state=cells["stimulus_acts"].astype(int) + cells["inhibitor_acts"])
-    grid = state.pivot(index="inhibitor", columns="stimulus", values="state")
-    ax.imshow(
-        grid, cmap=ListedColormap(["#F2F2F2", "#AAD9F4", BLUE]), vmin=0, vmax=2, aspect="auto"
-    )
-    for row, states in enumerate(grid.to_numpy()):
-        for column, value in enumerate(states):
-            text, color = ["0,0", "1,0", "1,1"][value], "white" if value == 2 else "black"
-            ax.text(column, row, text, color=color, ha="center", va="center", size=7.5)
-    ax.set_xticks(range(grid.shape[1]), grid.columns, size=7)
-    ax.set_yticks(range(grid.shape[0]), grid.index, size=7)
-    ax.tick_params(length=0)
+def link_statuses(comparison: pd.DataFrame, ax: Axes) -> None:
+    """A row per ``link`` and a column per ``cell_line``, coloured by ``status``, with its score."""
+    links, lines = comparison["link"].unique(), comparison["cell_line"].unique()
+    cells = comparison.drop_duplicates(["link", "cell_line"]).set_index(["link", "cell_line"])
+    cells = cells.reindex(pd.MultiIndex.from_product([links, lines]))
+    codes = pd.Index(list(STATUS_COLORS)).get_indexer(cells["status"]).reshape(len(links), -1)
+    colors = ListedColormap(list(STATUS_COLORS.values()))
+    ax.pcolormesh(codes, cmap=colors, vmin=0, vmax=3, edgecolors="white", linewidth=0.5)
+    for (row, column), score in np.ndenumerate(cells["score"].to_numpy().reshape(codes.shape)):
+        text, color = "" if np.isnan(score) else f"{score:z.1f}", "k" if codes[row, column] else "w"
+        ax.text(column + 0.5, row + 0.5, text, color=color, ha="center", va="center", size=7)
+    ax.set_xticks(np.arange(len(lines)) + 0.5, lines)
+    ax.set_yticks(np.arange(len(links)) + 0.5, links, size=7.5)
+    ax.invert_yaxis()
+    ax.tick_params(length=0, labeltop=True, labelbottom=False)
     ax.spines[:].set_visible(False)
+    key = [Patch(fc=color, ec=GREY, lw=0.4, label=name) for name, color in STATUS_COLORS.items()]
+    ax.legend(handles=key, title="score in SDs", loc="upper left", bbox_to_anchor=(1, 1))

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.discovery.model import SignedNetwork
+from cascadelib.discovery.paper_network import link_names
 from cascadelib.discovery.prior import missing_from_prior
-from cascadelib.eduati.network import link_names
 from cascadelib.experiment.measurements import UNTREATED
 from cascadelib.files.graphml import write_graphml
 from cascadelib.files.results import output_folder

@@ -2,15 +2,12 @@
 
 from itertools import product
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 
-from cascadelib import BooleanLinear, InputError, NoiseModel, read_sif
-from cascadelib.combination.simulation import simulate_cascade
-from cascadelib.discovery.prior import missing_from_prior, prior_status
-from cascadelib.eduati.network import Network, reachable
+from cascadelib import BooleanLinear, InputError, NoiseModel
+from cascadelib.eduati.network import find_links, redundant
 from cascadelib.eduati.tables import Scores
 from cascadelib.experiment.measurements import Experiment
 from cascadelib.experiment.noise import DREAM4_NOISE
@@ -21,8 +18,10 @@ def condition(stimuli, inhibitors, time=30):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_scores_equal_the_equations_written_as_loops(seed):
-    data = simulate_cascade(3, 2, 3, times=(10, 60), random_state=seed).data
+def test_scores_equal_the_equations_written_as_loops(tidy, seed):
+    rng = np.random.default_rng(seed)
+    wells = product(["", *"ABC"], ["", *"XY"], (0, 10, 60))
+    data = tidy({well: dict(zip("PQR", rng.lognormal(7, 1, 3), strict=True)) for well in wells})
     x = data.set_index(["readout", "stimuli", "inhibitors", "time"])["value"].to_dict()
 
     def z(readout, high, low, t):
@@ -78,31 +77,9 @@ def test_levels_are_clipped_at_zero_unless_the_data_is_logged(tidy):
 def test_two_direct_links_cannot_prune_each_other():
     stimulus = np.array([[5.0, 6.0], [9.0, 0.0], [0.0, 9.0]])
     inhibitor = np.zeros((3, 2, 2))
-    inhibitor[1, 1, 0] = inhibitor[2, 0, 1] = -9  # T reaches A through B, and U reaches B through A
-    network = Network(Scores(["S", "T", "U"], ["A", "B"], ["A", "B"], stimulus, inhibitor), 2.5)
-    assert [link[:3] for link in network.pruned] == [("S", "", "A")]
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_reachability_agrees_with_networkx(seed):
-    graph = nx.gnp_random_graph(12, 0.15, seed=seed, directed=True)
-    ours = reachable({node: [(1, target) for target in graph[node]] for node in graph}, 0)
-    assert {node for _, node in ours} - {0} == nx.descendants(graph, 0)
-
-
-def test_a_link_is_known_only_with_the_priors_sign(cases):
-    links = pd.DataFrame(
-        [
-            ("EGF", "mek", "CREB", 1),
-            ("EGF", "", "GSK-3", 1),
-            ("EGF", "", "GSK3", -1),
-            ("EGF", "", "JNK", 1),
-        ],
-        columns=["stimulus", "inhibitor", "readout", "sign"],
-    ).assign(k=3.0)
-    prior = read_sif(cases / "prior_mixed.sif")
-    assert prior_status(links, prior).tolist() == ["known", "new", "known", "new"]
-    assert missing_from_prior(links, prior) == ["JNK"]
+    inhibitor[1, 1, 0] = inhibitor[2, 0, 1] = 9  # T reaches A through B, and U reaches B through A
+    links = find_links(Scores(["S", "T", "U"], ["A", "B"], ["A", "B"], stimulus, inhibitor), 2.5)
+    assert [link[:3] for link in redundant(links, {"A": "A", "B": "B"})] == [("S", "", "A")]
 
 
 def test_each_baseline_comes_from_the_nearest_source(tidy):

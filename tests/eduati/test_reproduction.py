@@ -5,7 +5,7 @@ import pytest
 
 from cascadelib import BooleanLinear, InputError, datasets, read_midas
 from cascadelib.discovery.prior import prior_status
-from cascadelib.eduati import model as model_module
+from cascadelib.eduati import tables
 from cascadelib.eduati.published import TABLE_1
 from cascadelib.experiment.noise import DREAM4_NOISE
 
@@ -25,7 +25,7 @@ def test_table_1_to_the_printed_digit(model):
 
 def test_the_one_extra_link_and_the_one_pruned(model):
     assert model.links_.round(2).to_numpy()[12:].tolist() == [["IGF1", "", "MEK12", 2.51]]
-    assert [link[:3] for link in model.network_.pruned] == [("TGFa", "", "Ikb")]
+    assert model.pruned_.round(2).to_numpy().tolist() == [["TGFa", "", "Ikb", 2.52]]
 
 
 def test_the_default_follows_the_text(dream4):
@@ -70,7 +70,7 @@ def test_the_test_set_is_part_of_the_later_experiment(dream4):
 
 def test_a_sweep_equals_refitting_and_does_not_refit(dream4, model, monkeypatch):
     refitted = BooleanLinear(3.5, DREAM4_NOISE, mediate_targets=False).fit(dream4.train)
-    monkeypatch.delattr(model_module, "paper_scores")
+    monkeypatch.delattr(tables, "stimulus_scores")
     moved = model.with_k(3.5)
     pd.testing.assert_frame_equal(moved.links_, refitted.links_)
     pd.testing.assert_frame_equal(*(m.predict(dream4.conditions) for m in (moved, refitted)))

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from cascadelib import plots
-from cascadelib.plots import graphs, network
+from cascadelib.plots import graphs, network, perturbations
 
 
 def test_children_keep_their_order_below_their_parent():
@@ -25,6 +25,8 @@ def test_a_crowded_network_says_what_it_leaves_out():
 def test_a_boolean_table_puts_each_cell_under_its_names():
     _, [ax] = plots.panels()
     acts = {"stimulus_acts": [False, True], "inhibitor_acts": [False, True]}
-    network.boolean_table(pd.DataFrame({"stimulus": ["B", "A"], "inhibitor": "X", **acts}), ax)
+    perturbations.boolean_table(
+        pd.DataFrame({"stimulus": ["B", "A"], "inhibitor": "X", **acts}), ax
+    )
     assert [label.get_text() for label in ax.get_xticklabels()] == ["A", "B"]
     assert [text.get_text() for text in ax.texts] == ["1,1", "0,0"]
