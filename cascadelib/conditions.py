@@ -28,3 +28,11 @@ def without(names: tuple[str, ...], *removed: str) -> tuple[str, ...]:
 def without_dose(treatment: str) -> str:
     """The ligand or target behind a treatment: ``MEK`` for ``MEK@10``."""
     return treatment.rpartition("@")[0] or treatment
+
+
+def dose_of(treatment: str) -> float:
+    """10 for ``MEK@10``, and NaN for a treatment that carries no dose."""
+    try:
+        return float(treatment.rpartition("@")[2]) if "@" in treatment else float("nan")
+    except ValueError:
+        return float("nan")

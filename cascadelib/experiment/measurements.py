@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from cascadelib.conditions import CONDITION_COLUMNS, split, without
+from cascadelib.conditions import CONDITION_COLUMNS, dose_of, split, without, without_dose
 from cascadelib.errors import InputError
 
 Condition = tuple[tuple[str, ...], tuple[str, ...]]  # stimuli, inhibitors
@@ -41,26 +41,38 @@ class Experiment:
 
         shape = len(self.conditions), len(self.readouts), len(self.times)
         require_room(shape, "conditions, readouts and times")
-        cell, size = np.ravel_multi_index((condition, readout, time), shape), int(np.prod(shape))
+        # With a single time, even one called 0, the values are outcomes and not baselines.
+        self.is_start = (self.times <= 0) & (self.times < self.times[-1])
+        self.nodes: dict[str, str] = dict(data.attrs.get("nodes") or {})
+        self._take(data, condition, readout, time, values)
+
+    def _take(self, data: pd.DataFrame, *columns: np.ndarray) -> None:
+        """Summarise the numbers of each row's condition, readout and time, and its value."""
+        *codes, values = columns
+        shape = len(self.conditions), len(self.readouts), len(self.times)
+        cell, size = np.ravel_multi_index(codes, shape), int(np.prod(shape))
         self.count = np.bincount(cell, minlength=size).reshape(shape)
         self.mean = ratio(np.bincount(cell, values, size).reshape(shape), self.count)
         residuals = values - self.mean.ravel()[cell]
         self.squares = np.bincount(cell, residuals**2, size).reshape(shape)
         # Replicates that agree exactly were copied, and add no evidence.
         self.count[(self.count > 1) & (self.squares <= (1e-12 * self.mean) ** 2)] = 1
-        # With a single time, even one called 0, the values are outcomes and not baselines.
-        self.is_start = (self.times <= 0) & (self.times < self.times[-1])
         self._find_baselines()
 
-    def parse(self, conditions: pd.DataFrame) -> list[tuple[Condition, float]]:
-        """Each row of a table of conditions, refusing unknown treatments and times."""
+    def parse(
+        self, conditions: pd.DataFrame, any_dose: bool = False
+    ) -> list[tuple[Condition, float]]:
+        """Each row of a table of conditions, refusing unknown treatments and times.
+
+        With ``any_dose``, a treatment that was given at stated doses may be asked for at others.
+        """
         _require_columns(conditions, CONDITION_COLUMNS, "conditions")
         codes, given = _conditions(conditions)
         distinct = [self._above_background(each) for each in given]
         for code, (stimuli, inhibitors) in enumerate(distinct):
             row = int(np.argmax(codes == code)) + 1
-            _require_known(stimuli, self.stimuli, "stimulus", row)
-            _require_known(inhibitors, self.inhibitors, "inhibitor", row)
+            _require_known(stimuli, self.stimuli, "stimulus", row, any_dose)
+            _require_known(inhibitors, self.inhibitors, "inhibitor", row, any_dose)
         times = _times(conditions)
         for time in np.setdiff1d(times, self.times):
             measured = ", ".join(f"{time:g}" for time in self.times)
@@ -152,9 +164,12 @@ def _require_one_cell_line(data: pd.DataFrame) -> None:
         )
 
 
-def _require_known(names: Iterable[str], known: list[str], kind: str, row: int) -> None:
+def _require_known(
+    names: Iterable[str], known: list[str], kind: str, row: int, any_dose: bool
+) -> None:
+    dosed = {without_dose(name) for name in known if any_dose and dose_of(name) >= 0}
     for name in names:
-        if name not in known:
+        if name not in known and not (without_dose(name) in dosed and 0 <= dose_of(name) < np.inf):
             raise InputError(
                 f"Row {row} of the conditions has the {kind} {name!r}, which the data never "
                 f"uses. Choose from: {', '.join(known) or 'none'}."

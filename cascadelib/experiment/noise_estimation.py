@@ -13,6 +13,14 @@ from cascadelib.conditions import without
 from cascadelib.errors import InputError
 from cascadelib.experiment.measurements import UNTREATED, Experiment, ratio
 from cascadelib.experiment.noise import NoiseModel
+from cascadelib.experiment.scale import Scale
+from cascadelib.experiment.scatter import (
+    Differences,
+    Scatter,
+    clipped_variance,
+    shrunk,
+    steady_scale,
+)
 
 MIN_REPLICATE_DOF = 4
 MIN_FAMILY = 100  # fewer pairs of one kind could look quiet by chance
@@ -166,3 +174,48 @@ def _from_replicates(spreads: Spreads, readouts: list[str]) -> NoiseModel:
     factors = dict(zip(readouts, ((prior_dof + squares) / (prior_dof + dof)).tolist(), strict=True))
     source = f"estimated from {len(spreads.dof)} groups of replicates"
     return NoiseModel(sd, cv, float(prior_dof + np.median(dof)), factors, source)
+
+
+class Evidence(NamedTuple):
+    """The differences that show an experiment's noise, and its levels at time 0."""
+
+    replicates: Differences
+    apart: Differences
+    crossed: Differences
+    start: np.ndarray
+
+
+def readout_noise(
+    plain: Scale, evidence: Evidence, given: NoiseModel | None
+) -> tuple[Scatter, str]:
+    """Each readout's noise, and in words where it came from. NaN if nothing shows it."""
+    replicates, apart, crossed, start = evidence
+    ones = np.ones(apart.levels.shape[1])
+    later = apart.levels[~np.isnan(apart.levels)]
+    repeated = np.count_nonzero(~np.isnan(replicates.on(plain))) * replicates.worth
+    enough = repeated >= max(MIN_REPLICATE_DOF, len(ones))
+    if not given and not enough and _is_idealised(start[~np.isnan(start)], later):
+        source = "set to a tenth of the range, as the values look Boolean or rescaled to 0–1"
+        given = NoiseModel(float(np.ptp(later)) / 10, 0, source=source)
+    if given:
+        sd, cv = max(given.sd, 1e-9 * given.cv * np.abs(later).max(initial=1)), given.cv
+        steady = Scale(plain.name, ones * sd / cv if cv else None)
+        variance = ones * (cv / np.log(2) if cv else sd) ** 2
+        return Scatter(steady, variance, ones * given.dof), given.source
+
+    steady = steady_scale(plain, replicates if enough else apart)
+    own, quietest = (_estimate(steady, kinds) for kinds in ([replicates], [apart, crossed]))
+    if not enough:
+        source = "estimated without replicates, from the differences that look like noise"
+        return Scatter(steady, *shrunk(*quietest)), source
+    variance, dof = shrunk(*own)
+    return Scatter(steady, variance, dof), "estimated from replicates"
+
+
+def _estimate(steady: Scale, kinds: list[Differences]) -> tuple[np.ndarray, np.ndarray]:
+    """Each readout's variance and degrees of freedom, from the kind that is surely the quietest."""
+    variance, count = np.swapaxes([clipped_variance(kind.on(steady)) for kind in kinds], 0, 1)
+    dof = count * np.array([[kind.worth] for kind in kinds])
+    bound = variance * np.exp(np.minimum(2 * np.sqrt(2 / np.maximum(dof, 1e-9)), 50))
+    best = np.argmin(np.nan_to_num(bound, nan=np.inf), axis=0), np.arange(dof.shape[1])
+    return variance[best], dof[best]

@@ -1,0 +1,140 @@
+"""Each readout's noise, from differences between values that should agree.
+
+Replicates should agree. Without them, so should most conditions that are one treatment apart, and
+most repeats of one treatment's effect in different company. Effects only widen those differences.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import digamma, polygamma
+
+from cascadelib.experiment.measurements import ratio
+from cascadelib.experiment.scale import Scale, quantile, typical_size
+
+KNEES = (0.05, 0.3, 1, 3, 10, 100)  # as shares of a readout's typical level
+CLIP = 2.8**2  # a squared difference beyond this many variances is an effect or a fault
+CLIPPED_MEAN, CHI2_QUARTILE = 0.9554, 0.10153  # of χ² with one degree of freedom
+EFFECTS = 0.2  # the share of differences expected not to be noise
+MAX_READOUTS = 100  # more no longer move the knee
+MAX_PRIOR_DOF = 30
+
+
+class Differences(NamedTuple):
+    """Sums of rows of ``levels`` with alternating signs. ``rows`` has two or four columns.
+
+    ``weight`` is the number of wells behind each level. The sums overlap, and each is ``worth``
+    less than a degree of freedom.
+    """
+
+    levels: np.ndarray
+    weight: np.ndarray
+    rows: np.ndarray
+    worth: float
+
+    def on(self, scale: Scale, readouts: slice = slice(None)) -> np.ndarray:
+        """In units of one well's noise. Exact ties are copies or limits, and so are left out."""
+        values = scale.take(readouts).forward(self.levels[:, readouts])[self.rows]
+        sums = values[:, ::2].sum(axis=1) - values[:, 1::2].sum(axis=1)
+        tied = np.abs(sums) <= 1e-12 * np.abs(values).max(axis=1, initial=0)
+        wells = ratio(np.ones(1), self.weight[:, readouts])[self.rows].sum(axis=1)
+        return np.where(tied, np.nan, sums / np.sqrt(wells))
+
+
+class Scatter(NamedTuple):
+    """One well's ``variance`` for each readout on the ``steady`` scale, where it is constant."""
+
+    steady: Scale
+    variance: np.ndarray
+    dof: np.ndarray
+
+
+def repeats(group: np.ndarray) -> np.ndarray:
+    """Pairs of positions in the same ``group``: each with the next, and the last with the first."""
+    order = np.argsort(group, kind="stable")
+    size = np.bincount(group)[group[order]]
+    start = np.searchsorted(group[order], group[order])
+    place = np.arange(len(group)) - start
+    pairs = np.column_stack([order, order[start + (place + 1) % size]])
+    return pairs[(size > 2) | (size == 2) & (place == 0)]
+
+
+def steady_scale(plain: Scale, pairs: Differences, shared: bool = False) -> Scale:
+    """The knee at which ``pairs`` are likeliest to be noise of one size, or else an effect.
+
+    It is in proportion to each readout's level, unless ``shared``. Differences and z-scores have
+    lost their zero, so their lowest levels stand in for it.
+    """
+    if plain.logged:
+        return plain
+    levels = pairs.levels
+    origin = quantile(levels, 0.05) if plain.knee is None else np.zeros(levels.shape[1])
+    size = typical_size(levels - origin)
+    size = np.full_like(size, np.median(size)) if shared else size
+    some = slice(None, None, levels.shape[1] // MAX_READOUTS + 1)
+    raw = pairs.on(Scale(plain.name), some)
+    reach = 2 * (quantile(levels, 1) - quantile(levels, 0))[some]
+
+    def misfit(scale: Scale) -> float:
+        steps = pairs.on(scale, some)
+        variance, count = clipped_variance(steps)
+        variance = shrunk(variance, count * pairs.worth)[0]
+        noise = np.exp(-(steps**2) / variance / 2) / np.sqrt(2 * np.pi * variance) * steps / raw
+        return -np.nansum(np.log((1 - EFFECTS) * noise + ratio(np.array(EFFECTS), reach)))
+
+    return min((Scale(plain.name, knee * size, origin) for knee in KNEES), key=misfit)
+
+
+def clipped_variance(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's variance among the steps that look like noise, and how many do."""
+    squares = steps**2
+    variance = np.fmin(quantile(squares, 0.3) / CHI2_QUARTILE, quantile(squares, 0.5) * 3)
+    for _ in range(10):
+        quiet = squares < CLIP * variance
+        variance = ratio(squares.sum(axis=0, where=quiet), quiet.sum(axis=0)) / CLIPPED_MEAN
+    return variance, quiet.sum(axis=0)
+
+
+def shrunk(variance: np.ndarray, dof: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Variances drawn toward each other, and their degrees of freedom (Smyth 2004).
+
+    Medians fit the prior, and a readout far above it keeps its own variance (Phipson et al. 2016).
+    """
+    seen = (dof > 0) & (variance > 0)
+    if not seen.any():
+        return np.full(len(dof), np.nan), np.zeros(len(dof))
+    own, dof = np.where(seen, variance, 0), np.where(seen, dof, 0)
+    half = np.maximum(dof[seen], 1) / 2
+    logs = np.log(own[seen]) - digamma(half) + np.log(half)
+    centre, chance = np.median(logs), polygamma(1, half)
+    spread = np.subtract(*np.quantile(logs, [0.84, 0.16])) ** 2 / 4
+    excess = max(spread - np.median(chance), 2 / MAX_PRIOR_DOF)
+    prior_dof = np.full(len(dof), 2 / excess + 1).clip(max=np.maximum(dof.sum() - dof, 1e-9))
+    surprise = np.maximum(logs - centre, 0) ** 2 / (chance + excess)
+    prior_dof[seen] /= 1 + (surprise / 4) ** 3
+    prior = np.exp(centre)
+    return (prior_dof * prior + dof * own) / (prior_dof + dof), prior_dof + dof
+
+
+def neighbours(
+    mean: np.ndarray, count: np.ndarray, pairs: pd.DataFrame
+) -> tuple[Differences, Differences]:
+    """Conditions one treatment apart, and one treatment's effect in two settings.
+
+    ``mean`` and ``count`` are by condition, time and readout; ``pairs`` is from `condition_pairs`.
+    """
+    apart = pairs[["high", "low"]].to_numpy()
+    twice = repeats(pairs.groupby(["is_inhibitor", "treatment"]).ngroup().to_numpy())
+    crossed = np.column_stack([apart[twice[:, 0]], apart[twice[:, 1], ::-1]])
+    crossed = crossed[np.unique(np.sort(crossed), axis=0, return_index=True)[1]]
+    conditions, times, readouts = mean.shape
+    treatments = len(pairs.drop_duplicates(["is_inhibitor", "treatment"]))
+
+    def at_each_time(rows: np.ndarray, dof: int) -> Differences:
+        spread = (rows[:, None] * times + np.arange(times)[:, None]).reshape(-1, rows.shape[1])
+        worth = 0.7 * min(max(dof, 0) / max(len(rows), 1), 1)
+        return Differences(mean.reshape(-1, readouts), count.reshape(-1, readouts), spread, worth)
+
+    used = len(np.unique(apart))
+    return at_each_time(apart, used - 1), at_each_time(crossed, used - 1 - treatments)
