@@ -10,6 +10,7 @@ _HOMES = {
     "Declaration": "files.declaration",
     "InputError": "errors",
     "NoiseModel": "experiment.noise",
+    "PathwayModel": "pathway.model",
     "SignalResponse": "trees.study",
     "SignedNetwork": "discovery.model",
     "compare_networks": "discovery.comparison",

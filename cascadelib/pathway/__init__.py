@@ -1,0 +1,1 @@
+"""Modular response analysis of a prior network: strengths, feedback and missing edges."""
