@@ -1,24 +1,29 @@
-"""Which column of a user's table is which."""
+"""The part that each column plays in a tree, from the roles that ``files.roles`` decides."""
 
-import difflib
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like, is_numeric_dtype
 
 from cascadelib.errors import InputError
-from cascadelib.files.roles import ASIDES, NAMES, role
-from cascadelib.files.text import fold, listed
+from cascadelib.files.roles import CUES, column_roles, where
+from cascadelib.files.text import find, fold
 from cascadelib.trees.settings import Settings
 
-_CUES = (*NAMES, "cell line", "dose", "time")
+COPY = 0.999  # the rank correlation from which a column is the response in other units
+_OUTCOME = re.compile(
+    r"(?i)viab|apopto|mito(sis|tic)|prolif|arrest|death|surviv|migrat|motil|invas|senesc|necro"
+    r"|cytotox|confluen|(?<![a-z])(speed|dead|growth(?!.?factor)|cell.?(count|number)|g2.?m"
+    r"|sub.?g1|s.?phase)(?![a-z])"
+)
 
 
 @dataclass(frozen=True)
-class Design:
-    """Columns by their part in the experiment, spelt as in the table."""
+class Columns:
+    """Columns by their part, spelt as in the table and sorted, so that its order cannot matter."""
 
     responses: list[str]
     signals: list[str]
@@ -29,11 +34,20 @@ class Design:
     loading_control: str | None
     response_sd: str | None
     response_count: str | None
+    plate: str | None = None
+    time: str | None = None  # set only where time courses became the signals
+    times: list[float] = field(default_factory=list)
+    courses: list[str] = field(default_factory=list)  # the columns that they were made from
+    by_position: bool = False  # is a condition known only by its row's place in its replicate?
+
+    @property
+    def treatment(self) -> list[str]:
+        """The columns that say how a row was treated."""
+        return [*self.groups, *self.cues, *filter(None, [self.dose])]
 
     @property
     def labels(self) -> list[str]:
-        """The columns that say what a row is."""
-        return [*self.groups, *self.cues, *filter(None, [self.dose, self.replicate])]
+        return [*self.treatment, *filter(None, [self.replicate])]
 
     @property
     def measured(self) -> list[str]:
@@ -41,109 +55,88 @@ class Design:
         return [*self.signals, *self.responses, *filter(None, extras)]
 
 
-def find(name: str, columns: Collection[str], part: str = "column") -> str:
-    """The column that ``name`` means, whatever its letter case and spaces."""
-    if name in columns:
-        return name
-    folded = {column: fold(column) for column in columns}
-    matches = [column for column, key in folded.items() if key == fold(str(name))]
-    if len(matches) == 1:
-        return matches[0]
-    close = difflib.get_close_matches(fold(str(name)), folded.values(), n=1)
-    hints = matches or [column for column, key in folded.items() if key in close]
-    remedy = f"Did you mean {' or '.join(map(repr, hints))}?" if hints else ""
-    raise InputError(
-        f"There is no {part} {name!r}. {remedy or f'Choose from: {listed(folded, 30)}.'}"
+def choose(table: pd.DataFrame, settings: Settings) -> Columns:
+    """The columns that the user named, and the parts of the rest. ``time`` is any time column."""
+
+    def named(part: str) -> list[str]:
+        given: Any = getattr(settings, part)
+        names = [] if given is None else given if is_list_like(given) else [given]
+        return list(dict.fromkeys(find(str(name), table.columns) for name in names))
+
+    parts = ("response", "signals", "dose", "group", "replicate", "plate", "time")
+    stated = {part: named(part) for part in parts}
+    extras = [named(part) for part in ("loading_control", "response_sd", "response_count")]
+    _check_parts(stated, extras)
+    roles = column_roles(table, **stated, ignore=sum(extras, named("ignore")))
+    treatment = stated["group"] + stated["dose"]
+    others = sorted(set(where(roles, *CUES)) - set(treatment))
+    cues = _telling(table, treatment, others)
+    groups = stated["group"]
+    if stated["dose"] or not groups:  # else the label with most values serves as the group
+        labels = cues if stated["dose"] else [c for c in cues if not is_numeric_dtype(table[c])]
+        most = sorted(labels, key=lambda name: -table[name].nunique())[:1]
+        groups = groups + (labels if stated["dose"] else most)
+    plate = stated["plate"] or sorted(where(roles, "plate"))
+    crossing = [name for name in plate if _spans(table, treatment + cues, name)]
+    repeats = [name for name in sorted(where(roles, "replicate")) if table[name].duplicated().any()]
+    # Roles know a time column by its header only where it has no other part.
+    clocks = stated["time"] or where(column_roles(table[treatment + cues].head(1)), "time")
+    columns = Columns(
+        stated["response"],
+        sorted(stated["signals"] or where(roles, "signals")),
+        _first(stated["dose"]),
+        groups,
+        [cue for cue in cues if cue not in groups],
+        _first(stated["replicate"] + crossing + repeats),
+        *map(_first, extras),
     )
+    return replace(columns, plate=_first(plate), time=_first(clocks))
 
 
-def choose(table: pd.DataFrame, settings: Settings) -> Design:
-    """The columns that the user named, with the rest sorted into cues, signals and asides."""
-    design = _named(table, settings)
-    spare = list(table.columns.drop([*design.labels, *design.measured]))
-    roles = {column: role(column) for column in spare}
-    if design.replicate is None:
-        replicates = (c for c in spare if roles[c] == "replicate" and _repeats(table[c]))
-        design = replace(design, replicate=next(replicates, None))
-    cues = [c for c in spare if _is_cue(table[c], roles[c], design.dose is not None)]
-    design = _with_cues(design, cues, table)
-    if settings.signals is not None:
-        return design
-    spare = [c for c in spare if c not in design.labels and roles[c] not in (*_CUES, *ASIDES)]
-    return replace(design, signals=[column for column in spare if _is_measured(table[column])])
+def other_responses(values: pd.DataFrame, columns: Columns) -> list[str]:
+    """The would-be signals that copy a response, are named after one, or name an outcome."""
+    found = {name for name in columns.signals if _OUTCOME.search(name)}
+    sample = values.iloc[:: len(values) // 2000 + 1]
+    for response in columns.responses:
+        # ERK is not a copy of a response called E, nor pRb of Rb; but Rb_percent and RbTwo are.
+        namesake = re.compile(rf"(?i:(?<![^\W_]){re.escape(response)})(?![a-z\d]|(?<=[A-Z])[A-Z])")
+        found |= {s for s in columns.signals if namesake.search(s) and len(fold(response)) > 3}
+        known = sample[sample[response].notna()]
+        if known[response].nunique() > 5:
+            # Among few rows a true signal can have the response's ranks, but not its values.
+            known = known.rank() if known[response].nunique() >= 20 else known
+            both = known[[*columns.signals, response]].to_numpy()
+            both = np.nan_to_num(both - pd.DataFrame(both).mean().to_numpy())
+            length = np.maximum(np.linalg.norm(both, axis=0), 1e-300)
+            closeness = np.abs(both[:, -1] @ both / length / length[-1])[:-1]
+            found |= set(np.array(columns.signals)[closeness >= COPY])
+    return sorted(map(str, found))
 
 
-def holds_numbers(column: pd.Series) -> bool:
-    """Is it mostly numbers? A stray word among them is refused later, with its row."""
-    if is_numeric_dtype(column):
-        return True
-    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
-        return False
-    return pd.to_numeric(column.astype(object), errors="coerce").count() > column.count() / 2
+def _first(names: list[str]) -> Any:
+    return names[0] if names else None
 
 
-def _named(table: pd.DataFrame, settings: Settings) -> Design:
-    def one(name: str | None) -> str | None:
-        return None if name is None else find(name, table.columns)
-
-    def several(names: str | Sequence[str] | None) -> list[str]:
-        every = [] if names is None else names if is_list_like(names) else [names]
-        return list(dict.fromkeys(find(str(name), table.columns) for name in every))
-
-    design = Design(
-        responses=several(settings.response),
-        signals=several(settings.signals),
-        dose=one(settings.dose),
-        groups=several(settings.group),
-        cues=[],
-        replicate=one(settings.replicate),
-        loading_control=one(settings.loading_control),
-        response_sd=one(settings.response_sd),
-        response_count=one(settings.response_count),
-    )
-    _check_parts(design)
-    return design
-
-
-def _check_parts(design: Design) -> None:
-    named = pd.Index([*design.labels, *design.measured])
+def _check_parts(stated: dict[str, list[str]], extras: list[list[str]]) -> None:
+    named = pd.Index(sum([*stated.values(), *extras], []))
     if named.has_duplicates:
         twice = named[named.duplicated()][0]
         raise InputError(f"The column {twice!r} is given two parts. Give each column only one.")
-    if not design.responses:
+    if not stated["response"]:
         raise InputError("No response is named. Name the column to predict.")
-    summary = [design.response_sd, design.response_count]
-    if any(summary) and not (all(summary) and len(design.responses) == 1):
+    if any(extras[1:]) and not (all(extras[1:]) and len(stated["response"]) == 1):
         raise InputError("Give response_sd and response_count together, and for one response.")
 
 
-def _with_cues(design: Design, cues: list[str], table: pd.DataFrame) -> Design:
-    """Add each cue that tells rows apart, so that different treatments are never pooled."""
-    for cue in cues:
-        known = [column for column in design.labels if column != design.replicate]
-        if known and table.duplicated([*known, cue]).equals(table.duplicated(known)):
-            continue
-        if design.dose or not design.groups:
-            design = replace(design, groups=[*design.groups, cue])
-        else:
-            design = replace(design, cues=[*design.cues, cue])
-    return design
+def _count(table: pd.DataFrame, names: list[str]) -> int:
+    return int((~table.duplicated(names)).sum()) if names else 1
 
 
-def _repeats(column: pd.Series) -> bool:
-    return 1 < column.nunique() <= column.count() / 2
+def _telling(table: pd.DataFrame, known: list[str], cues: list[str]) -> list[str]:
+    """The cues that tell rows apart, so that different treatments are never pooled."""
+    return [cue for cue in cues if _count(table, [*known, cue]) > _count(table, known)]
 
 
-def _is_cue(column: pd.Series, kind: str, has_dose: bool) -> bool:
-    if kind in ASIDES or not _repeats(column):
-        return False
-    if kind in _CUES:
-        return True
-    is_switch = has_dose and column.isin([0, 1]).all()
-    return bool(column.notna().all() and (is_switch or not holds_numbers(column)))
-
-
-def _is_measured(column: pd.Series) -> bool:
-    """Numbers, but not a running row number."""
-    counts_up = column.dtype.kind in "iu" and bool((np.diff(column.to_numpy(float)) == 1).all())
-    return holds_numbers(column) and not counts_up and not str(column.name).startswith("Unnamed: ")
+def _spans(table: pd.DataFrame, treatment: list[str], plate: str) -> bool:
+    """Are the plates repeats of the same conditions, as gels are?"""
+    return bool(treatment) and _count(table, [*treatment, plate]) > 1.5 * _count(table, treatment)

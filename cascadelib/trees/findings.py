@@ -1,4 +1,4 @@
-"""Plain sentences for a report: how the table was understood, and what was found."""
+"""What was found, as tables and as plain sentences."""
 
 from collections.abc import Iterator
 
@@ -6,14 +6,18 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.files.text import listed
+from cascadelib.hautaniemi import rules
 from cascadelib.hautaniemi.rules import number
-from cascadelib.trees.experiment import Experiment
-from cascadelib.trees.model import Model
-from cascadelib.trees.pipeline import Fit
+from cascadelib.trees import prediction
+from cascadelib.trees.fitted import FittedTree
+from cascadelib.trees.saving import Evidence
 from cascadelib.trees.validation import Validation
 
 STAND_IN = 0.6  # the association from which a surrogate is worth a sentence
 MAX_STAND_INS = 3  # per split
+TENTATIVE = 0.5  # a rule that comes back less often is marked
+PREDICTS = 0.3  # the Q² from which a model is said to predict
+CLEAR_LEAD = 0.1  # in Q²
 _BASELINES = {"cues_only": "the cues alone", "majority": "the majority class"}
 
 
@@ -29,11 +33,71 @@ def verdict(validation: Validation) -> str:
         lead = "The signals beat both baselines."
     text = (
         f"{lead} With each {validation.by} held out, the tree put {tree.accuracy:.0%} of "
-        f"{tree.conditions:.0f} measured conditions in the right class (95% interval "
+        f"{tree.conditions:,.0f} measured conditions in the right class (95% interval "
         f"{tree.lower:.0%} to {tree.upper:.0%}), against {scores.accuracy['cues_only']:.0%} for "
-        f"the cues alone and {scores.accuracy['majority']:.0%} for the majority class."
+        f"the cues alone (best: {validation.best_cue}) and {scores.accuracy['majority']:.0%} for "
+        "the majority class."
     )
-    return text + (f" Permutation p = {tree.p_value:.3g}." if "p_value" in tree else "")
+    chance = [f"Permutation p = {tree.p_value:.3g}."] if "p_value" in tree else []
+    return " ".join([text, *chance, *_against_pls(validation.q2)])
+
+
+def _against_pls(q2: pd.DataFrame) -> Iterator[str]:
+    for own in q2.dropna(subset="tree").itertuples():
+        yield f"For {own.Index} as a number, Q² is {own.tree:.2f}, against {own.pls:.2f} for PLS."
+        if own.tree < PREDICTS <= own.pls and own.pls - own.tree >= CLEAR_LEAD:
+            yield "PLS regression predicts it and the tree does not: many signals may add up."
+
+
+def rule_table(model: FittedTree, evidence: Evidence) -> pd.DataFrame:
+    """A row per leaf, with whatever evidence the model holds."""
+    leaves = model.tree.leaves
+    table = rules.rule_table(model.tree_in_units(), model.names, model.class_names)
+    table = table.assign(**_node_evidence(model, leaves))
+    if evidence.recurs is not None:
+        table["recurs"] = evidence.recurs
+    return table.assign(**prediction.numbers(model, evidence.reach or {}, leaves))
+
+
+def node_table(model: FittedTree) -> pd.DataFrame:
+    """A row per node, in preorder."""
+    table = rules.node_table(model.tree_in_units(), model.names, model.class_names)
+    return table.assign(**_node_evidence(model, table.index.to_numpy()))
+
+
+def _node_evidence(model: FittedTree, nodes: np.ndarray) -> dict[str, np.ndarray]:
+    label = model.tree.label[nodes]
+    columns = {"boundaries": model.boundaries().to_numpy()[label]}
+    if model.measured is not None:
+        counts = model.measured.round().astype(int)
+        columns |= {"measured": counts[nodes].sum(axis=1), "correct": counts[nodes, label]}
+    return columns
+
+
+def sentences(table: pd.DataFrame, responses: list[str]) -> Iterator[str]:
+    """Each rule of ``rule_table`` with its number, as on the drawn tree, and its evidence."""
+    subject = "expect" if len(responses) > 1 else f"{responses[0]} is"
+    for number_of_rule, rule in table.iterrows():
+        when = "Always" if len(table) == 1 else f"If {rule['conditions']}"
+        limits = f" ({rule['boundaries']})" if rule["boundaries"] else ""
+        doubt = ", tentative" if rule.get("recurs", 1) < TENTATIVE else ""
+        facts = [f"{rule['share_of_class']:.0%} of that class"]
+        if "measured" in rule:
+            facts = [f"right for {rule['correct']:,} of {rule['measured']:,} measured conditions"]
+        if "recurs" in rule:
+            facts.append(f"comes back in {rule['recurs']:.0%} of resamples")
+        outcome = f"{subject} {rule['predicted']}{limits}"
+        yield f"{when}, {outcome}. Rule {number_of_rule}{doubt}: {'; '.join(facts)}."
+
+
+def group_sentences(model: FittedTree) -> list[str]:
+    """Who is in each group that a rule names."""
+    return [
+        f"T{name[1:]} is the mean of signals that move together, which these data cannot tell "
+        f"apart: {listed(model.groups[name], 8)}."
+        for name in model.used
+        if name in model.groups
+    ]
 
 
 def stand_ins(surrogates: pd.DataFrame) -> list[str]:
@@ -41,121 +105,37 @@ def stand_ins(surrogates: pd.DataFrame) -> list[str]:
     strong = surrogates[surrogates["association"] >= STAND_IN].groupby("node").head(MAX_STAND_INS)
     return [
         f"{row.stand_in} could stand in for {row.signal} at the split {row.split}: "
-        f"{row.stand_in_split} sends {row.agreement:.0%} of simulated rows the same way."
+        f"{row.stand_in_split} sends {row.agreement:.0%} of the cases there the same way."
         for row in strong.itertuples()
     ]
 
 
-def surrogate_table(model: Model) -> pd.DataFrame:
+def surrogate_table(model: FittedTree) -> pd.DataFrame:
     """A row per split and surrogate, in the user's units."""
-    signals, tree, rows = model.design.signals, model.tree_in_units(), []
+    names, tree, rows = model.names, model.tree_in_units(), []
     for node, feature, threshold, same_way, agreement, association in model.surrogates:
-        own, other = signals[tree.feature[node]], signals[feature]
-        cut = number(float(model.scaling.in_units(other, np.array(threshold))))
-        splits = (
-            f"{own} ≤ {number(tree.threshold[node])}",
-            f"{other} {'≤' if same_way else '>'} {cut}",
-        )
-        rows.append((node, own, splits[0], other, splits[1], agreement, association))
+        own, other = names[tree.feature[node]], names[feature]
+        cut = float(model.in_units(other, np.array(threshold)))
+        split = f"{own} ≤ {number(tree.threshold[node])}"
+        imitation = f"{other} {'≤' if same_way else '>'} {number(cut)}"
+        rows.append((node, own, split, other, imitation, agreement, association))
     columns = ["node", "signal", "split", "stand_in", "stand_in_split", "agreement", "association"]
     return pd.DataFrame(rows, columns=columns)
 
 
-def notes(experiment: Experiment, fit: Fit) -> list[str]:
-    """How the table was understood, and what was chosen for it."""
-    return [
-        *_layout(experiment, fit),
-        *_gaps(experiment, fit),
-        *_scale(experiment, fit.model),
-        *_classes(fit.model),
-        *_method(fit),
-    ]
-
-
-def _layout(experiment: Experiment, fit: Fit) -> Iterator[str]:
-    design, index = experiment.design, experiment.values.index
-    yield f"Response: {listed(design.responses)}. Signals: {listed(design.signals, 40)}."
-    if design.dose:
-        yield f"Dose: {design.dose}, at {listed(map(number, sorted(index.unique('dose'))))}."
-    else:
-        yield "No dose was named, so the tree works on the measured conditions."
-    if design.groups:
-        yield f"Groups, from {listed(design.groups)}: {listed(index.unique('group'))}."
-    if design.cues:
-        yield f"Within a group, conditions were told apart by {listed(design.cues)}."
-    sizes = index.droplevel("replicate").value_counts()
-    if sizes.max() == 1:
-        yield f"There are {len(sizes):,} conditions and no replicates."
-    else:
-        source = f"replicates, from {design.replicate}" if design.replicate else "repeated rows"
-        yield f"Each of {len(sizes):,} conditions is the median of up to {sizes.max()} {source}."
-    if experiment.ignored:
-        yield f"Not used (labels, notes, constant or not asked for): {listed(experiment.ignored)}."
-
-
-def _gaps(experiment: Experiment, fit: Fit) -> Iterator[str]:
-    steps, variables = fit.steps, experiment.design.signals + experiment.design.responses
-    if missing := experiment.values[variables].isna().sum(axis=None):
-        yield f"Missing values: {missing:,}. Medians use the values that are there."
-    if lost := (steps.scaled.isna() & experiment.values.notna())[variables].sum(axis=None):
-        yield f"Values left out for want of a loading control or a first lane: {lost:,}."
-    conditions = experiment.values.index.droplevel("replicate").nunique()
-    if dropped := conditions - len(steps.estimates.median):
-        yield f"Conditions left out for want of a response or of any signal: {dropped:,}."
-    if len(steps.removals):
-        yield (
-            f"Quality control removed a replicate from one signal in one group "
-            f"{len(steps.removals):,} times, in {listed(steps.removals['signal'])}."
-        )
-
-
-def _scale(experiment: Experiment, model: Model) -> Iterator[str]:
-    scaling, design = model.scaling, model.design
-    logged = list(scaling.minimum)
-    if logged:
-        yield f"Taken as linear and put on a log2 scale: {listed(logged, 6)}."
-    if as_given := [name for name in design.signals if name not in logged]:
-        yield f"Taken as logarithms already, and used as they are: {listed(as_given, 6)}."
-    if raised := np.sum(experiment.values[logged].to_numpy() <= 0):
-        yield f"Values of zero or less, raised to half their signal's least positive one: {raised}."
-    if scaling.loaded:
-        yield f"Divided by the loading control {design.loading_control}: {listed(scaling.loaded)}."
-        if apart := [name for name in design.responses if name not in scaling.loaded]:
-            yield f"Not divided: {listed(apart)}. If it is a band too, set response_is_band=True."
-    if scaling.reference.empty:
-        yield "No lane served as a baseline: thresholds are on the scale of the table."
-    elif len(scaling.reference) == 1:
-        group, dose = scaling.reference.index[0]
-        yield f"Signals are multiples of their blot's first lane (group {group}, dose {dose:g})."
-    else:
-        yield (
-            "The replicates differ in scale, as blots do, so each was matched to the typical one "
-            f"over all its lanes, for {listed(scaling.reference.columns, 6)}."
-        )
-
-
-def _classes(model: Model) -> Iterator[str]:
-    for (name, own), cuts in zip(model.classes.items(), model.cuts, strict=True):
-        if not own.given:
-            at = listed(map(number, model.scaling.in_units(name, cuts)), 20)
-            yield f"{name} was cut into {listed(own.names, 20)} at {at}, by Lloyd's algorithm."
-        elif own.ordered:
-            yield f"{name} holds classes, in the order {listed(own.names)}."
-        else:
-            yield f"{name} holds classes in no known order, so all mistakes cost the same."
-
-
-def _method(fit: Fit) -> Iterator[str]:
-    steps, signals = fit.steps, fit.model.design.signals
-    if len(steps.candidates) < len(signals):
-        chosen = listed((signals[signal] for signal in steps.candidates), 40)
-        yield f"Of {len(signals):,} signals, trees chose among the most promising: {chosen}."
-    around = "the measured conditions"
-    if steps.axis:
-        scale = "logarithmic" if steps.axis.logarithmic else "linear"
-        lines = "polynomials" if steps.polynomials else "lines between the medians"
-        around = f"{lines}, on a {scale} dose axis"
-    yield (
-        f"The tree is the best of {fit.ranking['times'].sum():,}, each grown on "
-        f"{len(steps.curves):,} rows simulated around {around}."
-    )
+def condition_table(model: FittedTree, medians: pd.DataFrame, cues: pd.DataFrame) -> pd.DataFrame:
+    """A row per condition: its rule, classes and treatment, and the medians that the rules use."""
+    leaves, columns = model.leaves(medians), model.columns
+    features = pd.DataFrame(model.features(medians), columns=model.names)
+    own = {
+        "rule": np.searchsorted(model.tree.leaves, leaves) + 1,
+        "predicted": model.named(model.tree.label[leaves]),
+        "measured": model.named(model.true_classes(medians)),
+    }
+    labels = cues.loc[medians.index, columns.treatment].reset_index(drop=True)
+    if not columns.treatment:
+        labels["row"] = medians.index.get_level_values("dose").astype(int)
+    values = {name: model.in_units(name, features[name].to_numpy()) for name in model.used}
+    values |= {name: model.in_units(name, medians[name].to_numpy()) for name in model.levels}
+    rest = pd.concat([labels, pd.DataFrame(values)], axis=1)
+    return pd.DataFrame(own).join(rest, rsuffix=" (column)")

@@ -6,24 +6,26 @@ themselves are resampled, and every step runs again.
 
 from dataclasses import replace
 from functools import partial
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
-from cascadelib.errors import InputError
 from cascadelib.hautaniemi import CONDITION
 from cascadelib.hautaniemi.parallel import each
-from cascadelib.hautaniemi.tree import Tree
 from cascadelib.trees import pipeline
-from cascadelib.trees.experiment import Experiment
-from cascadelib.trees.model import Model
-from cascadelib.trees.settings import Settings
+from cascadelib.trees.dataset import Dataset
+from cascadelib.trees.fitted import FittedTree
+from cascadelib.trees.settings import Settings, check_range
 
 MAX_RESAMPLES = 100_000
+LEFT_OUT = 0.2  # of the conditions, in each resample
+
+Shape = tuple[int, list[tuple[set[str], tuple[bool, bool]]]]
 
 
 def rule_stability(
-    experiment: Experiment, settings: Settings, model: Model, n_resamples: int
+    dataset: Dataset, settings: Settings, model: FittedTree, n_resamples: int
 ) -> pd.DataFrame:
     """A row per leaf of ``model``.
 
@@ -31,30 +33,32 @@ def rule_stability(
     signals in the same directions. ``same_class`` is how often they give the measured conditions
     under the rule its class, by whatever signals.
     """
-    if not 1 <= n_resamples <= MAX_RESAMPLES:
-        raise InputError(f"n_resamples must be from 1 to {MAX_RESAMPLES:,}.")
+    check_range("n_resamples", n_resamples, Integral, 1, MAX_RESAMPLES)
     generators = np.random.default_rng(settings.random_state).spawn(n_resamples)
-    work = partial(_refit, experiment, replace(settings, n_jobs=1))
-    refits = each(work, generators, settings.n_jobs)
-    found = [set(_shapes(refit.tree)) for refit in refits]
-    leaves = _leaves(model, experiment)
-    again = np.array([refit.tree.label[_leaves(refit, experiment)] for refit in refits])
-    agreement = pd.Series((again == model.tree.label[leaves]).mean(axis=0)).groupby(leaves).mean()
-    columns = {
-        "recurs": [np.mean([shape in own for own in found]) for shape in _shapes(model.tree)],
-        "same_class": agreement.reindex(model.tree.leaves).to_numpy(),
-    }
-    return pd.DataFrame(columns, pd.RangeIndex(1, len(model.tree.leaves) + 1, name="rule"))
+    dataset = dataset.thinned()
+    work = partial(_refit, dataset, replace(settings, n_jobs=1))
+    found, again = zip(*each(work, generators, settings.n_jobs), strict=True)
+    leaves = _leaves(model, dataset)
+    agreement = pd.Series(np.mean(again == model.tree.label[leaves], axis=0)).groupby(leaves).mean()
+    recurs = [
+        np.mean([any(_is_same(shape, other) for other in shapes) for shapes in found])
+        for shape in _shapes(model)
+    ]
+    columns = {"recurs": recurs, "same_class": agreement.reindex(model.tree.leaves).to_numpy()}
+    return pd.DataFrame(columns, pd.RangeIndex(1, len(recurs) + 1, name="rule"))
 
 
-def resample(experiment: Experiment, rng: np.random.Generator) -> Experiment:
-    """Draw with replacement: whole replicates, or conditions if there are no replicates."""
-    values = experiment.values
-    replicated = values.index.droplevel("replicate").has_duplicates
-    if not replicated:
-        return experiment.having(
-            values.iloc[np.unique(rng.integers(len(values), size=len(values)))]
-        )
+def resample(dataset: Dataset, rng: np.random.Generator) -> Dataset:
+    """Draw whole replicates with replacement, and hide the response of a fifth of the conditions.
+
+    Replicates alone would not do: a rule that fits these few conditions by luck fits them again.
+    """
+    values, responses = dataset.values.copy(), dataset.columns.responses
+    usable = pipeline.condition_medians(values, dataset).index
+    hidden = usable[rng.permutation(len(usable))[: int(LEFT_OUT * len(usable))]]
+    values.loc[values.index.droplevel("replicate").isin(hidden), responses] = np.nan
+    if not values.index.droplevel("replicate").has_duplicates:
+        return dataset.having(values)
     labels, parts = values.index.to_frame(index=False), []
     blots = labels.groupby("replicate")
     # Where groups have replicates of their own, each group keeps as many as it had.
@@ -65,21 +69,45 @@ def resample(experiment: Experiment, rng: np.random.Generator) -> Experiment:
             parts.append(blots.get_group(name).assign(replicate=f"{name} #{nth}"))
     rows = pd.concat(parts).sort_index(kind="stable")
     index = pd.MultiIndex.from_frame(rows[[*CONDITION, "replicate"]])
-    return experiment.having(values.iloc[rows.index].set_axis(index))
+    drawn_again = dataset.having(values.iloc[rows.index].set_axis(index))
+    # Signals and responses that were measured on different replicates may no longer meet.
+    is_usable = len(pipeline.condition_medians(drawn_again.values, dataset)) > 1
+    return drawn_again if is_usable else dataset.having(values)
 
 
-def _refit(experiment: Experiment, settings: Settings, rng: np.random.Generator) -> Model:
+def _refit(
+    dataset: Dataset, settings: Settings, rng: np.random.Generator
+) -> tuple[list[Shape], np.ndarray]:
     own_noise = replace(settings, random_state=int(rng.integers(2**32)))
-    return pipeline.fit(resample(experiment, rng), own_noise).model
+    model = pipeline.fit(resample(dataset, rng), own_noise).model
+    return _shapes(model), model.tree.label[_leaves(model, dataset)]
 
 
-def _leaves(model: Model, experiment: Experiment) -> np.ndarray:
-    return model.leaves(model.scaling.apply(experiment.values).groupby(level=CONDITION).median())
+def _leaves(model: FittedTree, dataset: Dataset) -> np.ndarray:
+    return model.leaves(model.scaling.apply(dataset.values).groupby(level=CONDITION).median())
 
 
-def _shapes(tree: Tree) -> list[tuple]:
+def _shapes(model: FittedTree) -> list[Shape]:
     """Each rule without its thresholds."""
+    tree, names = model.tree, model.names
     return [
-        (tree.label[leaf], *sorted((f, *np.isinf(ends)) for f, ends in tree.bounds(leaf).items()))
+        (
+            tree.label[leaf],
+            [
+                (set(model.members(names[feature])), tuple(np.isinf(ends)))
+                for feature, ends in tree.bounds(leaf).items()
+            ],
+        )
         for leaf in tree.leaves
     ]
+
+
+def _is_same(rule: Shape, other: Shape) -> bool:
+    """Two groups of signals are the same if the smaller one is mostly within the larger."""
+    return (rule[0], len(rule[1])) == (other[0], len(other[1])) and all(
+        any(
+            sides == theirs and 2 * len(signals & others) > min(len(signals), len(others))
+            for others, theirs in other[1]
+        )
+        for signals, sides in rule[1]
+    )

@@ -4,52 +4,52 @@ The other signals stay as measured, so this reads the tree; it does not model th
 is a box, and the noise is Gaussian, so its probability is Π (Φ(high) - Φ(low)) over its signals.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
 from cascadelib.errors import InputError
-from cascadelib.hautaniemi.tree import Tree
+from cascadelib.trees import simulated
+from cascadelib.trees.dataset import Dataset
 from cascadelib.trees.pipeline import Fit
+from cascadelib.trees.settings import Settings
 
 N_DOSES = 60
+_LOGARITHMS = {"log10": np.log10, "ln": np.log}
 
 
-def what_if(fit: Fit, signal: str, factor: float) -> pd.DataFrame:
+def what_if(
+    dataset: Dataset, settings: Settings, fit: Fit, signal: str, factor: float
+) -> pd.DataFrame:
     """A row per group, dose and class: its probability ``before`` and ``after``.
 
     ``outside_range`` marks where the scaled signal is beyond all its measured values. A signal
-    that came as logarithms is taken to be log2.
+    that came as logarithms is taken to be log2, unless another base was declared.
     """
     if not 0 < factor < np.inf:
         raise InputError(f"factor is {factor}. Give a positive number: 0.5 halves the signal.")
-    model, steps = fit.model, fit.steps
-    shown = _shown_points(steps.population.curve, steps.axis is not None)
-    before, sd = steps.curves.iloc[shown], steps.population.sd[:, shown]
-    after = before.copy()
-    after[signal] += np.log2(factor)
-    classes = model.named(np.arange(len(model.class_names)))
+    model, names = fit.model, list(dict.fromkeys([signal, *fit.model.used]))
+    rows = pd.DataFrame(model.features(fit.scaled), fit.scaled.index, model.names)[names]
+    rows = rows[rows.index.droplevel("replicate").isin(fit.medians.index)]
+    before, sd = simulated.noisy_curves(rows, dataset, replace(settings, n_points=N_DOSES))
+    shift = _LOGARITHMS.get(dataset.scale or "", np.log2)(factor)
+    after = before + shift * np.array(
+        [np.isin(model.members(n), model.members(signal)).mean() for n in names]
+    )
+    low, high = model.measured_range[model.names.index(signal)]
     table = before.index.to_frame(index=False)
-    table["outside_range"] = model.outside(after)[:, model.design.signals.index(signal)]
+    table["outside_range"] = ~after[signal].between(low - 1e-9, high + 1e-9).to_numpy()
+    classes = model.named(np.arange(len(model.class_names)))
     table = table.merge(pd.DataFrame({"predicted": classes}), how="cross")
-    for name, means in {"before": before, "after": after}.items():
-        table[name] = class_probabilities(model.tree, means.to_numpy().T, sd).ravel()
+    for when, mean in {"before": before, "after": after}.items():
+        shares = np.zeros((len(mean), len(classes)))
+        for leaf in model.tree.leaves:
+            inside = np.ones(len(mean))
+            for feature, ends in model.tree.bounds(leaf).items():
+                centre, width = mean[model.names[feature]], sd[model.names[feature]].clip(1e-12)
+                inside *= np.diff([ndtr((end - centre) / width) for end in ends], axis=0)[0]
+            shares[:, model.tree.label[leaf]] += inside
+        table[when] = shares.ravel()
     return table[["group", "dose", "predicted", "before", "after", "outside_range"]]
-
-
-def class_probabilities(tree: Tree, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
-    """Points x classes: how often the tree predicts each, given features x points of noise."""
-    shares, sd = np.zeros((mean.shape[1], tree.counts.shape[1])), np.maximum(sd, 1e-12)
-    for leaf in tree.leaves:
-        inside = [
-            ndtr((high - mean[f]) / sd[f]) - ndtr((low - mean[f]) / sd[f])
-            for f, (low, high) in tree.bounds(leaf).items()
-        ]
-        shares[:, tree.label[leaf]] += np.prod(inside, axis=0)
-    return shares
-
-
-def _shown_points(curve: np.ndarray, along_dose: bool) -> np.ndarray:
-    first, sizes = np.unique(curve, return_index=True, return_counts=True)[1:]
-    spaced = np.linspace(first, first + sizes - 1, N_DOSES if along_dose else 1)
-    return np.unique(spaced.round().astype(int))

@@ -63,7 +63,7 @@ def test_rules_keep_names_and_the_order_of_classes():
     X = pd.DataFrame({"ERK": np.repeat([0, 1, 2], 5)})
     y = pd.Categorical(np.repeat(["slow", "medium", "fast"], 5), ["slow", "medium", "fast"])
     tree = CostTree(ordinal_cost(3)).fit(X, pd.Series(y))
-    assert list(tree.classes_) == ["slow", "medium", "fast"]
+    assert list(tree.order_) == ["slow", "medium", "fast"]
     assert list(tree.rules_.conditions) == ["ERK ≤ 0.5", "0.5 < ERK ≤ 1.5", "ERK > 1.5"]
     assert tree.sentences()[2] == "If ERK > 1.5, the class is fast (100% of that class)."
 

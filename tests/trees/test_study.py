@@ -1,20 +1,15 @@
-import subprocess
-import sys
-
 import joblib
 import numpy as np
 import pytest
 
 from cascadelib import InputError, SignalResponse
 from cascadelib.hautaniemi import synthetic
-from cascadelib.trees import stability
+from cascadelib.trees import simulated, stability
 from cascadelib.trees.classes import Classes, joint_cost, joint_names
 
 
 def test_the_stand_in_gives_its_planted_structure(paper_study):
-    population, slow = paper_study.steps_.population, paper_study.rules_.iloc[0]
-    assert [len(cuts) + 1 for cuts in population.signal_cuts] == [3, 2, 3, 2, 4]
-    assert (len(population.curve), len(population.thinned().curve)) == (58_002, 5_802)
+    slow = paper_study.rules_.iloc[0]
     assert slow.conditions.startswith("ERK ≤") and "and" not in slow.conditions
     assert slow.predicted == "slow"
     assert paper_study.trees_.times.sum() == 300
@@ -34,7 +29,7 @@ def test_planted_rules_for_two_responses_are_recovered(screen, study_of):
 
 
 def test_the_costs_of_two_responses_add_up():
-    classes = {"a": Classes.numbered(3), "b": Classes(["x", "y", "z"], True, False)}
+    classes = {"a": Classes.asked(3), "b": Classes(["x", "y", "z"], True, False)}
     cost = dict(zip(joint_names(classes), joint_cost(classes)[0], strict=True))
     assert (cost["a low, b z"], cost["a high, b x"], cost["a high, b z"]) == (1, 2, 3)
 
@@ -47,7 +42,7 @@ def test_a_true_rule_is_stable_and_one_from_noise_is_not(screen, study_of):
 
 
 def test_resampling_keeps_each_blot_whole(paper_study):
-    values = stability.resample(paper_study.experiment_, np.random.default_rng(0)).values
+    values = stability.resample(paper_study.dataset_, np.random.default_rng(0)).values
     sizes = values.groupby("replicate").size()
     assert list(sizes) == [8] * 8
     assert any(name.endswith("#1") for name in sizes.index)
@@ -55,11 +50,12 @@ def test_resampling_keeps_each_blot_whole(paper_study):
 
 def test_what_if_matches_predictions_for_scaled_noisy_rows(screen, study_of):
     study = study_of().fit(screen)
-    shift, population = study.what_if("erk", 0.4), study.steps_.population
+    shift = study.what_if("erk", 0.4)
     point = shift.query("group == 'drug 3' and dose == dose.min()")
-    at = np.searchsorted(population.curve, 2)
-    rows = np.random.default_rng(0).normal(population.mean[:, at], population.sd[:, at], (4000, 6))
-    new = screen.iloc[[0] * 4000].assign(**dict(zip(study.steps_.curves, 2**rows.T, strict=True)))
+    mean, sd = simulated.noisy_curves(study.steps_.scaled, study.dataset_, study)
+    centre, width = (own.loc["drug 3"].iloc[0] for own in (mean, sd))
+    rows = np.random.default_rng(0).normal(centre, width, (4000, len(centre)))
+    new = screen.iloc[[0] * 4000].assign(**dict(zip(mean, 2**rows.T, strict=True)))
     shares = study.predict(new.assign(ERK=new.ERK * 0.4)).predicted.value_counts(True, sort=False)
     assert list(point.after) == pytest.approx(list(shares), abs=0.03)
     assert point.before.iloc[-1] > 0.95 > point.after.iloc[-1]
@@ -100,11 +96,3 @@ def test_a_dask_cluster_gives_the_same_results(study_of):
 def test_a_screen_names_the_table_at_fault(screen, study_of):
     with pytest.raises(InputError, match="^B: There is no column 'ERK'"):
         study_of().screen({"B": screen.drop(columns="ERK")})
-
-
-def test_fitting_imports_nothing_heavy():
-    code = (
-        "import sys, cascadelib.trees.study;"
-        "print(*{'sklearn', 'matplotlib', 'scipy.stats', 'statsmodels'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -14,7 +14,7 @@ from cascadelib.trees import validation
 @pytest.mark.parametrize("by", ["group", "dose"])
 def test_changing_held_out_values_does_not_change_that_folds_tree(blots, settings, by):
     study = SignalResponse(**{**settings, "n_trees": 3, "n_points": 300}).fit(blots)
-    experiment, rng = study.experiment_, np.random.default_rng(0)
+    experiment, rng = study.dataset_, np.random.default_rng(0)
     for held in validation.folds(experiment, by)[:2]:
         changed = experiment.values.copy()
         changed[held] *= rng.lognormal(0, 3, changed[held].shape)
@@ -81,7 +81,7 @@ def test_a_real_effect_gets_the_smallest_p_value(study_of):
 
 def test_many_units_are_dealt_into_ten_folds():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 2)), columns=["x", "r"])
-    held = validation.folds(SignalResponse("r", n_trees=1).fit(table).experiment_, "condition")
+    held = validation.folds(SignalResponse("r", n_trees=1).fit(table).dataset_, "condition")
     assert len(held) == 10 and (np.sum(held, axis=0) == 1).all()
 
 
@@ -101,13 +101,13 @@ def test_melanoma_mitosis_is_predicted_for_an_unseen_drug(shared_data):
     assert mean["tree"] > mean["cues_only"] > mean["majority"]
     for table in lines.values():
         every = replace(study, signals=None).fit(table)
-        assert len(every.model_.design.signals) == table.shape[1] - 4
+        assert len(every.model_.columns.signals) == table.shape[1] - 4
         assert set(every.rules_.predicted) == {"low", "medium", "high"}
 
 
 def test_real_viability_is_predicted_without_dose_or_replicates(shared_data):
     table = pd.read_csv(shared_data / "melanoma_combinations" / "korkut.csv")
-    table = table.assign(tenth=table.index % 10).drop(columns="treatment")
-    study = SignalResponse("cellviab", group="tenth", signals=table.columns[:82]).fit(table)
-    accuracy = study.validate("group").accuracy
+    accuracy = (
+        SignalResponse("cellviab", signals=table.columns[1:83]).fit(table).validate().accuracy
+    )
     assert accuracy["tree"] > accuracy["majority"] + 0.1

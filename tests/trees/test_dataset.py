@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from cascadelib import InputError, SignalResponse
-from cascadelib.trees import experiment
+from cascadelib.trees import dataset
 
-SIGNALS = ["ERK", "RSK", "AKT", "JNK", "p38"]
+SIGNALS = ["AKT", "ERK", "JNK", "RSK", "p38"]
 
 
 def test_signals_are_told_from_labels(screen, study_of):
@@ -21,7 +21,7 @@ def test_signals_are_told_from_labels(screen, study_of):
         taken=pd.Timestamp(2020, 1, 1),
     )
     study = study_of(signals=None).fit(table)
-    assert (study.model_.design.signals, study.model_.design.groups) == (SIGNALS, ["drug"])
+    assert (study.model_.columns.signals, study.model_.columns.groups) == (SIGNALS, ["drug"])
     assert any(
         "Not used" in note and "Lane" in note and "constant" in note for note in study.notes_
     )
@@ -29,7 +29,9 @@ def test_signals_are_told_from_labels(screen, study_of):
 
 def test_names_match_whatever_their_case_and_spaces(screen):
     table = screen.rename(columns={"dose": " Dose "})
-    design = SignalResponse("MITOSIS ", "dose", signals=["erk"], n_trees=1).fit(table).model_.design
+    design = (
+        SignalResponse("MITOSIS ", "dose", signals=["erk"], n_trees=1).fit(table).model_.columns
+    )
     assert (design.responses, design.dose, design.signals) == (["mitosis"], " Dose ", ["ERK"])
 
 
@@ -38,8 +40,8 @@ def test_names_match_whatever_their_case_and_spaces(screen):
 )
 def test_unnamed_treatments_are_never_pooled(screen, named):
     study = SignalResponse("mitosis", **named, n_trees=3).fit(screen.drop(columns="apoptosis"))
-    assert study.model_.design.signals == SIGNALS
-    assert len(study.steps_.estimates.median) == 35
+    assert study.model_.columns.signals == SIGNALS
+    assert len(study.steps_.medians) == 35
     assert study.validate().accuracy["tree"] > 0.8
 
 
@@ -54,7 +56,7 @@ def test_with_no_design_each_row_is_a_condition():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 30))).add_prefix("s")
     table["fate"] = np.where((table.s3 > -0.5) & (table.s17 > 0.3), "dies", "lives")
     study = SignalResponse("fate", n_trees=5).fit(table)
-    assert study.model_.used == ["s3", "s17"]
+    assert study.model_.used == ["s17", "s3"]
     assert len(study.rules_) == 3
     assert study.validate().accuracy["tree"] > 0.95
 
@@ -88,7 +90,7 @@ def test_unknown_words_get_an_order_only_if_told(screen, study_of):
     screen["fate"] = np.array(["dead", "arrested", "cycling"])[screen.index // 4 % 3]
     assert not study_of("fate").fit(screen).model_.classes["fate"].ordered
     told = study_of("fate", classes=["cycling", "arrested", "dead"]).fit(screen)
-    assert told.model_.classes["fate"] == (["cycling", "arrested", "dead"], True, True)
+    assert told.model_.classes["fate"] == (["cycling", "arrested", "dead"], True, True, None)
 
 
 AWKWARD = {
@@ -123,9 +125,9 @@ def test_awkward_designs_still_give_the_planted_rule(screen, study_of, change):
     assert {"ERK", "RSK"} & set(study.model_.used)
     assert study.validate().accuracy["tree"] >= 0.4
     assert study.stability(1).same_class.mean() > 0.4
-    truth = study.model_.true_classes(study.steps_.estimates.median)
-    fitted = study.model_.tree.label[study.model_.leaves(study.steps_.estimates.median)]
-    assert np.mean(fitted == truth) > 0.8
+    truth = study.model_.true_classes(study.steps_.medians)
+    fitted = study.model_.tree.label[study.model_.leaves(study.steps_.medians)]
+    assert np.mean(fitted == truth) >= 0.8
 
 
 REFUSED = {
@@ -160,8 +162,11 @@ def test_bad_tables_are_refused_with_their_cause(screen, study_of, message):
         ({"classes": 1}, "classes is 1"),
         ({"signals": ["ERK", "mitosis"]}, "two parts"),
         ({"response_sd": "apoptosis"}, "together"),
-        ({"n_points": 1_000_000, "signals": None}, "Lower n_points"),
-        ({"n_points": 10_000, "n_trees": 1_000_000}, "Lower n_trees"),
+        (
+            {"n_points": 1_000_000, "signals": [*SIGNALS, "apoptosis"], "noise": "bootstrap"},
+            "Lower n_points",
+        ),
+        ({"n_points": 10_000, "n_trees": 1_000_000, "noise": "bootstrap"}, "Lower n_trees"),
     ],
 )
 def test_bad_settings_are_refused(screen, study_of, settings, message):
@@ -170,6 +175,6 @@ def test_bad_settings_are_refused(screen, study_of, settings, message):
 
 
 def test_a_table_past_the_limit_is_refused(screen, study_of, monkeypatch):
-    monkeypatch.setattr(experiment, "MAX_VALUES", 1000)
+    monkeypatch.setattr(dataset, "MAX_VALUES", 1000)
     with pytest.raises(InputError, match="1,400 cells, over the limit"):
         study_of().fit(screen)

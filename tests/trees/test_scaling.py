@@ -19,7 +19,7 @@ def test_the_papers_normalisation_on_a_worked_example():
 def test_a_blot_without_its_first_lane_is_left_out_and_noted(blots):
     blots.loc[0, "ERK"] = np.nan
     study = SignalResponse(**{**synthetic.PAPER, "n_trees": 1, "n_points": 100}).fit(blots)
-    assert study.steps_.estimates.n.ERK.max() == 5
+    assert study.steps_.scaled.ERK.groupby(["group", "dose"]).count().max() == 5
     assert "Values left out for want of a loading control or a first lane: 7." in study.notes_
     with pytest.raises(InputError, match="lack the first lane"):
         study.fit(blots.assign(blot=blots.blot + 10 * blots.fibronectin))
@@ -27,7 +27,7 @@ def test_a_blot_without_its_first_lane_is_left_out_and_noted(blots):
 
 def test_exposure_is_removed_by_default_but_like_replicates_are_left_alone(screen, study_of):
     plain = study_of().fit(screen)
-    signals = plain.model_.design.signals
+    signals = plain.model_.columns.signals
     exposed = screen.assign(**screen[signals].mul(10.0**screen.replicate, axis=0))
     shift = study_of().fit(exposed).steps_.scaled.ERK - plain.steps_.scaled.ERK
     assert list(plain.steps_.scaled.ERK) == pytest.approx(list(np.log2(screen.ERK)))

@@ -1,11 +1,15 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from cascadelib import InputError, SignalResponse
 from cascadelib.hautaniemi import synthetic
+
+SAVED = sorted((Path(__file__).parents[1] / "cases" / "saved_trees").glob("*.json"))
 
 
 @pytest.fixture(params=["paper", "default"])
@@ -72,7 +76,7 @@ def test_a_saved_model_predicts_and_explains_as_before(study, blots, tmp_path):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda content: content.update(version=2),
+        lambda content: content.update(version=3),
         lambda content: content.pop("cuts"),
         lambda content: content["tree"]["right"].reverse(),
         lambda content: content["design"].update(signals=["ERK"]),
@@ -93,3 +97,43 @@ def test_saving_overwrites_no_other_file(paper_study, tmp_path):
     with pytest.raises(InputError, match="not a saved model"):
         paper_study.save(tmp_path / "data.csv")
     assert (tmp_path / "data.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_a_model_of_version_1_predicts_and_explains_as_it_did(path, tmp_path):
+    table, rules = (pd.read_csv(path.with_name(path.stem + end)) for end in (".csv", "_rules.csv"))
+    expected = table[["predicted", "rule", "outside_range"]]
+    SignalResponse.load(path).save(tmp_path / "again.json")
+    for study in map(SignalResponse.load, (path, tmp_path / "again.json")):
+        assert study.notes_ == json.loads(path.read_text(encoding="utf-8"))["notes"]
+        result = study.predict(table.drop(columns=expected.columns))
+        assert result.astype({"rule": float}).to_csv() == expected.astype({"rule": float}).to_csv()
+        assert list(study.rules_.conditions) == list(rules.conditions)
+        assert list(study.rules_.purity) == pytest.approx(list(rules.purity), abs=1e-5)
+        assert len(study.sentences()) == len(rules)
+
+
+def _numbers_in(entry, place=()):
+    if isinstance(entry, dict | list):
+        for key in list(entry) if isinstance(entry, dict) else range(min(2, len(entry))):
+            yield from _numbers_in(entry[key], (*place, key))
+    elif isinstance(entry, int | float):
+        yield place
+
+
+@pytest.mark.parametrize("bad", [float("nan"), float("inf"), None, "1"])
+def test_every_number_of_a_saved_model_is_checked(blots, tmp_path, bad):
+    path = tmp_path / "model.json"
+    SignalResponse(**synthetic.COLUMNS).fit(blots).save(path)
+    text = path.read_text(encoding="utf-8")
+    for *way, last in _numbers_in(json.loads(text)):
+        if bad is None and "values" in way:
+            continue  # a lane that a signal lacks
+        entry = content = json.loads(text)
+        for key in way:
+            entry = entry[key]
+        entry[last] = bad
+        path.write_text(json.dumps(content))
+        with pytest.raises(InputError, match="cannot be read"):
+            SignalResponse.load(path)
+            pytest.fail(f"{way} {last} was accepted")
