@@ -69,7 +69,8 @@ class Design:
     def _has_names(self, column: str) -> bool:
         """Under a header such as drug, numbers are names, unless they are marks or include 0."""
         cells, (prefix, title, _) = self.sheet.columns[column], words.midas_parts(column)
-        if not words.are_amounts(cells):
+        are_letters = {"X", "Y"} & set(cells) and "N" not in cells and words.header_role(column)
+        if are_letters or not words.are_amounts(cells):
             return not prefix or words.header_role(title) in TREATMENTS
         amounts = {numbers.parse(words.as_amount(cell)) or 0 for cell in cells if cell}
         are_doses = prefix or amounts - {0} == {1} or 0 in map(numbers.parse, cells)
@@ -77,7 +78,7 @@ class Design:
 
     def _is_control(self, name: str) -> bool:
         usual = fold(name) not in self.named and words.CONTROL.fullmatch(name)
-        if usual or fold(name) in self.none and (name != "NO" or name in self.declared.control):
+        if usual or fold(name) in self.none:
             self.controls.add(name)
         return name in self.controls
 
@@ -90,7 +91,8 @@ class Design:
             words.midas_parts(column)[2],
             about,
         ]
-        kinds += ["inhibitors"] * (key in map(fold, self.declared.targets))
+        is_drug = words.DRUG.fullmatch(key) and not words.midas_parts(column)[0]
+        kinds += ["inhibitors"] if is_drug or key in map(fold, self.declared.targets) else []
         kind = next((kind for kind in kinds if kind in KINDS), "")
         if words.knocked(f"x {name}"):  # KO, under the gene's name
             name = f"{column} {name}"
@@ -101,12 +103,20 @@ class Design:
     def _names(self, column: str) -> Given:
         """A column whose cells name treatments."""
         cells = self.sheet.columns[column].tolist()
-        rows = [[cell] if fold(cell) in self.none else words.parts(cell) for cell in cells]
+        mixed = words.mixtures(set(cells))
+        rows = [[cell] if fold(cell) in self.none else mixed[cell] for cell in cells]
         names = {name for row in rows for name in row}
         if {"low", "high"} & set(map(fold, names)):
             self.named["medium"] = ""  # a level, and not the culture's
-        if not set(filter(self._is_control, names)) and "NA" in names and "na" not in self.named:
-            self.controls.add("NA")  # R's blank; beside another word for none, it is noradrenaline
+        if not set(filter(self._is_control, names)):  # beside a word for none, these are real
+            undeclared = sorted(name for name in names if fold(name) not in self.named)
+            self.controls.update({"NA"}.intersection(undeclared))  # R's blank, or noradrenaline
+            for name in filter(words.MAY_BE_CONTROL.fullmatch, undeclared if all(rows) else []):
+                self.sheet.refuse(
+                    f"is {name} untreated? Add {option('control', name)} if so, or else "
+                    f"{option('stimuli', name)} or {option('inhibitors', name)}.",
+                    column,
+                )
         # Levels such as low and high, under a header of the user's own, are of that header.
         others = [c for c in self.reading.where(*TREATMENTS) if c != column]
         is_shared = any((names - self.controls) & set(self.sheet.columns[c]) for c in others)
@@ -120,6 +130,8 @@ class Design:
             "0" if fold(cell) in self.none and self._is_control(cell) else words.as_amount(cell)
             for cell in self.sheet.columns[column]
         ]
+        if re.match(r"(?i)log(10|2)?(?![a-z])", column):
+            self.sheet.refuse("these doses are logarithms. Give them unlogged.", column)
         doses = self.sheet.quantities(column, cells)
         self.sheet.refuse_any(doses < 0, column, "is a negative dose. Give doses unlogged.")
         return doses
@@ -147,12 +159,13 @@ class Design:
         ]
         if of and fold(of) not in map(fold, named) and words.header_role(of) not in TREATMENTS:
             return fitting[0] if len(fitting) == 1 and not words.header_role(column) else ""
-        owners, number = list(named), re.findall(r"\d+", words.without_unit(column))
+        owners, tag = list(named), words.tag(column)
         for clue in (
             lambda c: fold(c) == fold(of),
             lambda c: of and words.header_role(c) == words.header_role(of),
-            lambda c: number and re.findall(r"\d+", c) == number,
+            lambda c: tag and words.tag(c) == tag,
             lambda c: c in fitting,
+            lambda c: list(map(bool, named[c])) == list(doses > 0),
         ):
             owners = list(filter(clue, owners)) or owners
         if len(owners) > 1:
@@ -226,6 +239,8 @@ class Design:
             ]
             self.sheet.note(kind.capitalize(), sorted(set().union(*labels)) or ["none"])
             spelt[kind] = [conditions.join(row) for row in labels]
+        if "treatments" in map(words.header_role, self.sheet.columns) and any(spelt["stimuli"]):
+            self.sheet.notes.append("If one of those stimuli is a drug, add --inhibitors NAME.")
         only = {f"{kind} {name}": min(xs) for (kind, name), xs in doses.items() if len(xs) == 1}
         nodes = {name: words.knocked(name) for _, name in sorted(doses) if words.knocked(name)}
         attrs: dict[str, dict] = {

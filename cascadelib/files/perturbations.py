@@ -9,7 +9,7 @@ from cascadelib.conditions import CONDITION_COLUMNS, TIDY_COLUMNS
 from cascadelib.files import numbers, words
 from cascadelib.files.declaration import Declaration, option
 from cascadelib.files.design import Design
-from cascadelib.files.reading import Reading, interpret
+from cascadelib.files.reading import UNLABELLED, Reading, interpret, unlabelled
 from cascadelib.files.roles import TREATMENTS, refuse_unclear, row_codes
 from cascadelib.files.sheet import Paths, Sheet, read_sheet
 from cascadelib.files.text import find, listed
@@ -57,6 +57,7 @@ def _tidy(sheet: Sheet) -> pd.DataFrame:
     table = values.assign(time=reading.times(values)).merge(labels, on="row")
     if table.empty:
         sheet.refuse("there are no measured values. Export the table again.")
+    _check_unlabelled(reading, table)
     keys = ["cell_line", *CONDITION_COLUMNS]
     extra = ["plate"] if len(set(plates[labels["row"]])) > 1 else []
     table["plate"] = pd.Categorical(plates)[table["row"]]
@@ -89,6 +90,21 @@ def require_treatments(reading: Reading) -> None:
 def _looks_like_names(cells: np.ndarray) -> tuple[bool, bool]:
     is_text = not numbers.holds_numbers(cells)
     return is_text and any(map(words.CONTROL.fullmatch, filter(None, cells))), is_text
+
+
+def _check_unlabelled(reading: Reading, table: pd.DataFrame) -> None:
+    """Wells with no label, far below the wells labelled untreated, may hold no cells."""
+    is_bare = unlabelled(reading.sheet, reading.roles)[table["row"]]
+    if not is_bare.any() or UNLABELLED in reading.sheet.declared.control:
+        return
+    untreated = table[(table["stimuli"] == "") & (table["inhibitors"] == "")]
+    levels = untreated.groupby([is_bare[untreated.index], "readout"])["value"].median().unstack()
+    if len(levels) > 1 and (levels.loc[True] / levels.loc[False]).abs().median() < 1 / 3:
+        reading.sheet.refuse(
+            f"wells with no label lie far below the untreated ones. Add --blank {UNLABELLED} if "
+            f"they are background, or --control {UNLABELLED} if they are untreated.",
+            row=table["row"][is_bare].iloc[0],
+        )
 
 
 def _needs_wells(table: pd.DataFrame, keys: list[str]) -> bool:

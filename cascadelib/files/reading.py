@@ -13,6 +13,7 @@ from cascadelib.files import numbers, words
 from cascadelib.files.declaration import Declaration, option
 from cascadelib.files.roles import (
     CUES,
+    TREATMENTS,
     Roles,
     declared_roles,
     first_roles,
@@ -23,7 +24,7 @@ from cascadelib.files.roles import (
 from cascadelib.files.sheet import Sheet
 from cascadelib.files.text import find, fold, listed
 
-_REPLICATE_SUFFIX = re.compile(r"(?i)[ _.-]rep(licate)?[ _]?\d+$")
+UNLABELLED = "unlabelled"  # stands for an empty label after --blank and --control
 _A_TIME = re.compile(r"(?i)t? ?[\d.]+ ?(s|min|h)?")
 
 
@@ -60,7 +61,8 @@ class Reading:
             names = sheet.names(*long)
             unnamed = (names == "") & ~np.isnan(values).all(axis=1)
             sheet.refuse_any(unnamed, long[0], "names no readout. Fill it in.")
-            samples, at = self.codes(self.sample_columns())[rows], rows
+            keys = (_folded(sheet.columns[column]) for column in self.sample_columns())
+            samples, at = row_codes(np.zeros(len(names)), *keys)[rows], rows
         else:
             names, samples, at = np.array(_readout_names(sheet, columns), object), rows, places
         codes, readouts = pd.factorize(names)
@@ -158,34 +160,52 @@ def interpret(sheet: Sheet, absent: Iterable[str] = ()) -> Reading:
     named = declared_roles(sheet.columns, sheet.declared, absent)
     roles = first_roles(sheet.columns, named)
     _attach_units(sheet, roles)
-    is_blank, labels = _blank_rows(sheet, roles, "blank" in absent)
-    if is_blank.all():
-        sheet.refuse("every row is a blank well. Check --blank.")
-    blanks, sheet = sheet.take(is_blank), sheet.take(~is_blank) if labels else sheet
+    is_blank, labels = _rows_labelled(sheet, roles, words.BLANK, sheet.declared.blank)
+    is_standard, _ = _rows_labelled(sheet, roles, words.STANDARD)
+    for label in () if "blank" in absent else sheet.declared.blank:
+        if fold(label) == UNLABELLED:
+            is_blank |= unlabelled(sheet, roles)
+        elif not words.BLANK.fullmatch(label) and fold(label) not in map(fold, labels):
+            texts = [x for x in sheet.columns.values() if not numbers.holds_numbers(x)]
+            find(label, sorted(set().union(*texts) - {""}), "label")
+    blanks, is_sample = sheet.take(is_blank), ~(is_blank | is_standard)
+    if not is_sample.any():
+        sheet.refuse("every row is a blank well or a standard. Check --blank.")
     sheet.note("Blank wells, which are background and no condition, in rows", blanks.rows)
+    sheet.note("Wells of a standard curve, left out, in rows", sheet.rows[is_standard])
+    sheet = sheet if is_sample.all() else sheet.take(is_sample)
     settled = settle(sheet.columns, roles, named, sheet.declared)
     return Reading(sheet, blanks, settled, roles, {"blank": labels})
 
 
-def _blank_rows(sheet: Sheet, roles: Roles, may_lack: bool) -> tuple[np.ndarray, list[str]]:
-    """The rows that a label in any column marks as blank wells, and those labels."""
-    declared = {fold(label) for label in sheet.declared.blank}
+def unlabelled(sheet: Sheet, roles: Roles) -> np.ndarray:
+    """The rows whose every cell of treatments is empty."""
+    empty = [sheet.columns[column] == "" for column in where(roles, *TREATMENTS, "dose")]
+    return np.all(empty or [sheet.files == ""], axis=0)
+
+
+def _rows_labelled(
+    sheet: Sheet, roles: Roles, usual: re.Pattern, declared: Iterable[str] = ()
+) -> tuple[np.ndarray, list[str]]:
+    """The rows that hold a usual or declared label in any column, and the labels found."""
     real = {fold(x) for word in ("stimuli", "control") for x in getattr(sheet.declared, word)}
-    rows, labels = np.zeros(len(sheet.rows), dtype=bool), set()
-    seen: set[str] = set()
+    rows, labels, keys = np.zeros(len(sheet.rows), dtype=bool), set(), set(map(fold, declared))
     for column in where(roles, *CUES, *words.ASIDES, "unclear"):
         cells, name = sheet.columns[column], words.subject(column)
-        marks = {"1", "+"}.intersection(cells) if roles[column] in CUES else set()
-        for label, hits in [(name, marks), *((cell, {cell}) for cell in set(cells))]:
-            is_blank = declared and fold(label) in declared or words.BLANK.fullmatch(label)
-            if hits and is_blank and fold(label) not in real:
+        distinct = set(cells)
+        marks = {"1", "+"} & distinct if roles[column] in CUES else set()
+        for label, hits in [(name, marks), *((cell, {cell}) for cell in distinct)]:
+            is_meant = keys and fold(label) in keys or usual.fullmatch(label)
+            if hits and is_meant and fold(label) not in real:
                 rows |= np.isin(cells, list(hits))
                 labels.add(label)
-        seen.update(cells if declared else ())
-    for label in sheet.declared.blank:
-        if not (may_lack or words.BLANK.fullmatch(label) or fold(label) in map(fold, labels)):
-            find(label, sorted(seen), "label")
     return rows, sorted(labels)
+
+
+def _folded(cells: np.ndarray) -> np.ndarray:
+    """A number for each cell, whatever its letter case."""
+    codes, distinct = pd.factorize(cells)
+    return pd.factorize(np.array(list(map(fold, distinct)), dtype=object))[0][codes]
 
 
 def _attach_units(sheet: Sheet, roles: Roles) -> None:
@@ -211,4 +231,4 @@ def _readout_names(sheet: Sheet, columns: list[str]) -> list[str]:
     for column in (c for c in columns if not full[c] or _A_TIME.fullmatch(c)):
         sheet.refuse("this names no readout. Put times in one column called time.", column)
     names = [short[c] if counts[fold(short[c])] == 1 else full[c] for c in columns]
-    return [_REPLICATE_SUFFIX.sub("", name) for name in names]
+    return [words.REPEAT.sub("", name) for name in names]

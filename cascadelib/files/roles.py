@@ -26,8 +26,10 @@ CUES = (*TREATMENTS, "dose", "time", "cell_line_column")
 _READOUTS = ("measured", "signals", "response")
 _OTHER_ANSWERS = ("cell_line_column", "readout", "time", "plate", "replicate", "ignore")
 _MOST_LEVELS = 24
-_ALSO_READOUTS = re.compile(r"(?i)blot|gel|membrane|flag|index|label|qc")
-_MAY_NAME_CONDITIONS = re.compile(r"(?i)(sample|name|label|id)([ _]?(name|id))?")
+_ALSO_READOUTS = re.compile(r"(?i)blot|gel|membrane|flag|index|label|qc|run|amount|.*(bi|la)tion")
+_MAY_NAME_CONDITIONS = re.compile(
+    r"(?i)(sample|name|label|cell|description|status)?[ _]?(name|id)?"
+)
 _VERDICT = re.compile(r"(?i)(ex|in)clud\w*|outliers?|omit\w*|valid|use|keep|pass\w*|fail\w*")
 _REPLICATE = re.compile(r"(?i)(rep(licate)?|r|value|mfi|intensity)[ _.]?\d+")
 
@@ -138,7 +140,10 @@ def _first_role(header: str, cells: np.ndarray, is_midas: bool, taken: set[str])
         if not holds_numbers(cells):
             return "readout" if role == "readout" and not is_midas else "unclear"
         return "unclear" if is_midas else "value" if role in ("readout", "value") else "measured"
-    return "unclear" if _MAY_NAME_CONDITIONS.fullmatch(name) and not holds_numbers(cells) else role
+    if _MAY_NAME_CONDITIONS.fullmatch(name) and not holds_numbers(cells):
+        stems = {re.sub(r"\d+", "", cell) for cell in set(cells) if cell}  # S1 and S2 only count
+        return "unclear" if len(stems) > 1 or "" in cells else role
+    return "well" if role == "plate" and len(set(cells)) == len(cells) > 7 else role
 
 
 def settle(columns: Columns, roles: Roles, named: Roles, declared: Declaration) -> Roles:
@@ -154,7 +159,7 @@ def settle(columns: Columns, roles: Roles, named: Roles, declared: Declaration) 
     known, readout = where(roles, *CUES, "plate", "readout"), where(roles, "readout")
     for c in (c for c in where(roles, "unclear") if c not in looks):
         # Labels that repeat, and part rows that are otherwise alike, must not be pooled.
-        repeats = 3 * _count(columns, [c, *readout]) <= 2 * len(columns[c])
+        repeats = _count(columns, [c, *readout]) <= 0.8 * len(columns[c])
         is_label = not holds_numbers(columns[c]) and np.count_nonzero(columns[c] != "") > 1
         if not (is_label and repeats and _count(columns, [*known, c]) > _count(columns, known)):
             roles[c] = "well" if words.header_role(c) == "well" else "ignore"
@@ -188,12 +193,12 @@ def _look(header: str, cells: np.ndarray, has_stimuli: bool) -> str:
         return ""
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     amounts = [numbers.parse(words.as_amount(str(cell))) for cell in distinct[:500]]
-    if len(amounts) > _MOST_LEVELS or any(x is None or x < 0 for x in amounts):
+    if len(amounts) > _MOST_LEVELS or None in amounts:
         return ""
     values = np.array(amounts)[codes]
-    doses, counts = np.unique(values[values > 0], return_counts=True)
-    if not doses.size:
-        return ""
+    doses, counts = np.unique(values[abs(values) > 0], return_counts=True)
+    if not doses.size or doses[0] < 0:  # logged doses, or changes
+        return "levels" if doses.size > 1 and 1 < counts.min() == counts.max() else ""
     zeros, has_none, repeat = np.sum(values == 0), counts.sum() < len(cells), counts.min() > 1
     is_inhibitor = words.treatment(words.subject(header)).kind == "inhibitors"
     if has_none and is_inhibitor and (repeat or len(doses) < 3):
@@ -206,7 +211,8 @@ def _look(header: str, cells: np.ndarray, has_stimuli: bool) -> str:
         return "" if has_stimuli else "certain"
     is_planned = repeat and counts.max() <= 2 * counts.min()
     are_counts = len(doses) > 2 and np.allclose(np.diff([0, *doses]), doses[0], atol=0)
-    if zeros and is_planned and not are_counts:
+    is_molar = re.search(r"[\W_][nuµμ]M\W?$", header)
+    if is_planned and (is_molar or zeros and not are_counts):
         return "likely"
     are_round = all(re.match(r"(\d\.0|[12]\.5)0+e", f"{dose:e}") for dose in doses)
     return "possible" if zeros and (repeat or are_round) else "levels" if is_planned else ""
@@ -269,10 +275,12 @@ def refuse_unclear(columns: Columns, roles: Roles, source: str) -> None:
     for name in where(roles, "unclear")[:12]:
         cells = list(filter(None, map(str, columns[name][:5000])))
         is_text = not holds_numbers(columns[name])
+        untreated = [c for c in cells if any(map(words.CONTROL.fullmatch, c.split()))] or cells
         lacks_none = is_text and not any(map(words.CONTROL.fullmatch, cells))
-        control = f" (and {option('control', cells[0])}, if that is untreated)" * lacks_none
+        control = f" (and {option('control', untreated[0])} if that is untreated)" * lacks_none
         answers = [f"{option('measured', name)} if it is a readout"] * (not is_text)
         answers += [f"{option('treatments', name)} if it is a treatment{control}"]
+        answers += [option("inhibitors", name)]
         answers += [option(word, name) for word in _OTHER_ANSWERS[0 if is_text else 2 :]]
         asked.append(f"{name} holds {listed(cells, 5)}. Add {', or '.join(answers)}.")
     if asked:

@@ -72,7 +72,8 @@ def check_size(name: str, rows: int, columns: int) -> None:
 
 def fold(name: str) -> str:
     """What two spellings of a name share, whatever their letter case, spaces or full stop."""
-    return "".join(name.split()).rstrip(".").casefold()
+    bare = "".join(name.split()).rstrip(".")
+    return bare if bare == "NO" else bare.casefold()  # nitric oxide is not the word no
 
 
 def find(name: str, names: Collection[str], part: str = "column") -> str:

@@ -10,31 +10,32 @@ from cascadelib.files.numbers import UNITS, holds_numbers
 
 _UNIT = r"( (in )?(s|sec|mins?|minutes|h|hrs?|hours|d|days|au|[pnuμm]?[mg]( [muμ]?l)?))?"
 _DOSE = r"doses?|dosage|conc|concentration"
+_TAG = r"( ?\d+| [a-dr]| row| col)"  # tells the two drugs of a matrix apart
 _HEADERS = {
     "cell_line_column": r"cell ?(line|type)s?|line",
-    "time": r"times?( ?points?)?|t|mins?|minutes|hours?|hrs?|duration"
-    r"|(\w+ation|treatment|exposure|elapsed) time|time (after|post|since|of) .*",
+    "time": r"times?( ?points?)?|tp?|mins?|minutes|hours?|hrs?|duration"
+    r"|(\w+ation|\w*treatment|exposure|elapsed) time|time (after|post|since|of) .*",
     "stimuli": r"stim(ul(us|i|ation|ants?|ators?))?|ligands?|cytokines?|growth ?factors?|cues?"
     r"|agonists?",
     "inhibitors": r"inh(ib(itors?|ition)?)?|drugs?|compounds?|antagonists?",
     "knockouts": r"(si|sh|sg)rnas?|rnai|crispr|knock ?(down|out)s?|ko",
-    "treatments": r"treatments?|conditions?|perturbations?",
-    "dose": _DOSE,
+    "treatments": r"((pre|co) ?)?treatments?|conditions?|perturbations?",
+    "dose": rf"{_DOSE}|amount|[pnuμ](m|g m?l)",
     "readout": r"read ?outs?|signals?|(phospho ?)?proteins?|analytes?|targets?|antibody|markers?"
     r"|variable|(phospho ?)?site|genes?|measure",
     "value": r"values?|(signal |band )?intensity|[mr]?fi|levels?|measurements?|abundance|readings?",
     "plate": r"plate|blot|gel|membrane|batch|run|exp(eriment)?",
     "replicate": r"((bio(logical)?|tech(nical)?) ?)?rep(l|licates?|eat)?|donor|patient|mouse"
     r"|animal|subject",
-    "well": r"id|sample|well|lane|row|col(umn)?|location|position|index|barcode|name|label"
-    r"|(\w+ )+id",
+    "well": r"id|sample|well|lane|row|col(umn)?|location|position|index|name|label"
+    r"|(\w+ )+id|(pair|row|well) ?index",
     "ignore": r"(\w+ )?(notes?|comments?|remarks?|units?|date)|description|annotations?|qc|flag"
     r"|status|file|operator|user|bead ?counts?|total events"
     r"|(.* )?(sd|sem|se|std|stdev|stderr|cv|error)|n",
 }
 _ROLE = re.compile(
     "(?:{})".format("|".join(f"(?P<{role}>{words})" for role, words in _HEADERS.items()))
-    + rf"( ?(names?|no|nr|number|id))?( ?\d+| [a-d])?{_UNIT}"
+    + rf"( ?(names?|no|nr|number|id))?{_TAG}?{_UNIT}"
 )
 _DOSE_OF = re.compile(rf"(?i)(.+?)[\W_]+(?:{_DOSE})(?![a-z]).*|(?:{_DOSE})[\W_]+(?:of )?(.+)")
 _MEASURE = re.compile(rf"(?i)(?<=\d) ?({'|'.join(UNITS)}|%|x|gy|[pnuμmk]?(g|i?u|mol|pa)(/\w+)?)$")
@@ -43,11 +44,19 @@ _MIDAS_KINDS = ("cell_line_column", "stimuli", "inhibitors")
 
 ASIDES = ("plate", "replicate", "well", "ignore")
 BEAD = re.compile(r"(?<=\S)\s*\(\d{1,3}\)$")
-BLANK = re.compile(r"(?i)(blank|background|bkg|no[ _-]cells?)s?([ _-]?(\d+|wells?))?\.?")
+BLANK = re.compile(
+    r"(?i)(blank|background|bkg|no[ _-]cell|empty well|lysis buffer)s?([ _-]?(\d+|wells?))?\.?"
+)
+STANDARD = re.compile(r"(?i)(std|standard|calibrator)[ _-]?\d+")
+MAY_BE_CONTROL = re.compile(r"(?i)nt|nc|con|neg|etoh|ethanol|buffer|empty|starved|serum[ -]free")
+DRUG = re.compile(r"(?i)\w{4,}(ib|mab|limus)|rapamycin|wortmannin")  # by their generic names
+REPEAT = re.compile(r"(?i)[ _.-]rep(licate)?[ _]?\d+$")
 _NONE = (
-    r"(none|mock|basal|baseline|un(treated|stim\w*)|(neg(ative)?|s[ihg])?[ _-]?(control|ctr?l)\d*"
+    r"(none|unlabelled|mock|basal|baseline|(un|no[nt][ _-]?)(treated|stim\w*)|ut|w/o"
+    r"|(neg(ative)?|s[ihg])?[ _-]?(control|ctr?l|ctr(?!\d))\d*"
     r"|dmso|bsa|pbs|veh(icle)?|medi(um|a)|water|h2o|saline|wt|wild[ _-]?type|parental"
     r"|empty vector|(s[ihg])?[ _-]?(scr(ambled?)?|non-?targeting|ntc)|s[ihg][ _-]?(nt|nc|gfp|luc)"
+    r"|sg[ _-]?(aavs1|rosa26|lacz)|(without|w/o) \w+"
     r"|no[ _-]?(cyto|lig|inh|stim|drug|treat|pep)\w*)"
 )
 CONTROL = re.compile(  # also 0.1% DMSO, Vehicle (PBS) and Control 2; NO is nitric oxide
@@ -123,13 +132,46 @@ def subject(header: str) -> str:
     if found := _DOSE_OF.fullmatch(name):
         name = found[1] or found[2]
     spaced = " " + re.sub(r"[\W_]+", " ", name.casefold())
-    is_bare = found and re.fullmatch(rf"( \d+)?{_UNIT}", spaced)
-    return "" if is_bare or re.fullmatch(rf" ({_DOSE}) ?\d*", spaced) else name
+    is_bare = re.fullmatch(_TAG + "?" + _UNIT, spaced) if found else header_role(name) == "dose"
+    return "" if is_bare else name
+
+
+def tag(header: str) -> str:
+    """What ``Drug 2`` shares with ``conc2``, and ``drug_row`` with ``conc_r``."""
+    found = re.search(rf"{_TAG}{_UNIT}$", without_unit(header).casefold().replace("_", " "))
+    return re.sub(r" |ow|ol", "", found[1]) if found else ""
 
 
 def parts(cell: str) -> list[str]:
     """The treatments in ``EGF@100 + MEKi``."""
     return [name for name in map(str.strip, _AND.split(cell)) if name]
+
+
+def mixtures(cells: set[str]) -> dict[str, list[str]]:
+    """The treatments in each label of a column, in the light of its other labels.
+
+    Beside EGF, ``EGF_MEKi`` is two treatments and ``-EGF`` is none. Beside ``Ctrl_1`` and
+    ``Ctrl_2``, ``EGF_2`` is a repeat of EGF.
+    """
+    numbered = {cell: re.fullmatch(r"(.+)[ _](\d)", cell) for cell in cells}
+    repeats = {x[2] for x in numbered.values() if x and CONTROL.fullmatch(x[1])}
+    are_repeats = {"1", "2"} <= repeats and all(x and x[2] in repeats for x in numbered.values())
+    named = {
+        c: parts(x[1] if x and are_repeats else REPEAT.sub("", c)) for c, x in numbered.items()
+    }
+    alone = {name.lstrip("+") for names in named.values() for name in names}
+
+    def parted(name: str) -> list[str]:
+        for gap in re.finditer(r"[ _/]+|^(?=[-+])", name):
+            first, rest = name[: gap.start()], name[gap.end() :]
+            is_known = rest.lstrip("+-") in alone or CONTROL.fullmatch(rest) and len(rest) > 1
+            is_drug = DRUG.fullmatch(rest) or re.fullmatch(r"\w*[A-Z\d]i", rest)
+            if (not first or first.lstrip("+") in alone) and (is_known or first and is_drug):
+                kept = rest.lstrip("+") if rest[0] != "-" else ""
+                return list(filter(None, [first.lstrip("+"), kept]))
+        return [name]
+
+    return {cell: [x for name in names for x in parted(name)] for cell, names in named.items()}
 
 
 def line_mark(line: str) -> str:
@@ -152,7 +194,7 @@ def are_amounts(cells: np.ndarray) -> bool:
 def knocked(name: str) -> str:
     """The protein that ``siPTEN`` or ``PTEN KO`` removes, or "" for any other name."""
     found = _KNOCKED.fullmatch(name)
-    return (found[1] or found[2]) if found else ""
+    return re.sub(r"( ?#|_)\d$", "", found[1] or found[2]) if found else ""
 
 
 def name_and_dose(text: str) -> tuple[str, float | None]:
