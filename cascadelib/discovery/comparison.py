@@ -1,68 +1,95 @@
 """Which links differ between cell lines."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from cascadelib.discovery.model import SignedNetwork
+from cascadelib.errors import InputError
 
-LINK = ["stimulus", "inhibitor", "readout", "sign", "inhibitor_sign"]
+__all__ = ["compare_networks"]
+
+EFFECT = ["stimulus", "inhibitor", "readout"]
+LINK = [*EFFECT, "sign", "inhibitor_sign"]
 
 
-def compare_networks(networks: Mapping[str, SignedNetwork]) -> pd.DataFrame:
-    """A row per link and cell line, with the link's ``score`` there and its ``status``.
+def compare_networks(networks: Mapping[str, Any]) -> pd.DataFrame:
+    """A row per link and cell line. ``networks`` maps each line to its fitted ``SignedNetwork``.
 
-    A link that is found in one line and just misses in another is no difference. So the status is
-    "present" above the line's threshold, "untested" without data, and "absent" only if the score is
-    significantly (5%, one-sided) below what the best line's effect would score in this line's
-    noise. All else is "unclear".
+    A link that is found in one line and just misses in another is no difference. So its ``status``
+    is "present" where the line's links hold each of its effects, "untested" without data, and
+    "absent" only if an effect is both not significant by itself and significantly smaller than in
+    the lines that have it (5%, one-sided). All else is "unclear". ``score``, ``effect`` and ``se``
+    are those of the link's weaker effect, counted in the link's direction.
     """
-    links = pd.concat([network.links_[LINK] for network in networks.values()]).drop_duplicates()
-    levels = pd.concat(map(_typical_levels, networks.values())).groupby(level=0).mean()
-    parts = [
-        links.assign(
-            cell_line=line,
-            score=_support(network, links),
-            k=network.k_,
-            precision=links["readout"].map(_precision(network, levels)),
-        )
-        for line, network in networks.items()
+    if not networks:
+        raise InputError("There are no networks to compare. Give {cell line: fitted network}.")
+    links = pd.concat([network.links_[LINK] for network in networks.values()])
+    links = links.drop_duplicates(ignore_index=True)
+    claims, keys = pd.factorize(_claims(links))
+    keys = keys.to_frame(index=False, name=[*EFFECT, "sign"])
+    measured = np.stack([_measured(network, keys) for network in networks.values()], axis=-1)
+    score, effect, se, called, drawn = measured  # each by claim and line
+
+    weight = np.where(called == 1, np.fmax(se, 1e-12) ** -2.0, 0)
+    total = weight.sum(axis=1, keepdims=True)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        usual = np.nansum(weight * effect, axis=1, keepdims=True) / total
+        smaller = (usual - effect) / np.sqrt(se**2 + 1 / total) > ndtri(0.95)
+    lacking = smaller & (score < ndtri(0.95)) & (called == 0)
+
+    # A link claims the stimulus's effect, the inhibitor's, or both.
+    pair = claims.reshape(2, -1)
+    is_direct = (links["inhibitor"] == "").to_numpy()[:, None]
+    rules = {
+        "present": called[pair].all(axis=0),
+        "unclear": is_direct & (drawn[pair[0]] == 1),
+        "untested": np.isnan(score[pair]).any(axis=0),
+        "absent": lacking[pair].any(axis=0),
+    }
+    status = np.select(list(rules.values()), list(rules), "unclear")
+    weaker = np.where(
+        np.isnan(score[pair[0]]) | (score[pair[0]] <= score[pair[1]]), *pair[..., None]
+    )
+    numbers = np.take_along_axis(measured[:3], weaker[None], axis=1)
+
+    rank = -np.fmax.reduce(numbers[0], axis=1).round(9)
+    order = links.assign(rank=rank).sort_values(["rank", *LINK]).index.to_numpy()
+    table = links.loc[order.repeat(len(networks))].reset_index(drop=True)
+    columns = dict(zip(["score", "effect", "se", "status"], [*numbers, status], strict=True))
+    table["cell_line"] = list(networks) * len(links)
+    return table.assign(**{name: values[order].ravel() for name, values in columns.items()})
+
+
+def _claims(links: pd.DataFrame) -> pd.MultiIndex:
+    """Each link's first signed effect, and then each one's last. Most links have only one."""
+    stimulus, inhibitor, readout, sign, inhibitor_sign = (links[name].to_numpy() for name in LINK)
+    columns = [
+        [stimulus, stimulus],
+        [np.where(sign != 0, "", inhibitor), inhibitor],
+        [readout, readout],
+        [
+            np.where(sign != 0, sign, inhibitor_sign),
+            np.where(inhibitor != "", inhibitor_sign, sign),
+        ],
     ]
-    table = pd.concat(parts, ignore_index=True)
-    best = table.loc[table.groupby(LINK)["score"].transform("idxmax")].set_axis(table.index)
-    expected = best["score"] * np.minimum(table["precision"] / best["precision"], 1)
-    lower = expected - table["score"] > ndtri(0.95) * np.sqrt(2)
-    rules = [table["score"].isna(), table["score"] > table["k"], lower]
-    table["status"] = np.select(rules, ["untested", "present", "absent"], "unclear")
-    order = table.assign(rank=-best["score"].round(9)).sort_values(["rank", *LINK], kind="stable")
-    return order[[*LINK, "cell_line", "score", "status"]].reset_index(drop=True)
+    return pd.MultiIndex.from_arrays([np.concatenate(halves) for halves in columns])
 
 
-def _typical_levels(network: SignedNetwork) -> pd.Series:
-    experiment = network.experiment_
-    return pd.Series(np.nanmean(np.abs(experiment.mean), axis=(0, 2)), index=experiment.readouts)
-
-
-def _precision(network: SignedNetwork, levels: pd.Series) -> pd.Series:
-    """One over the standard error of each readout's mean, at levels common to all lines."""
-    experiment, noise = network.experiment_, network.noise_
-    replicates = experiment.count.mean(axis=(0, 2), where=experiment.count > 0)
-    variance = noise.factor(experiment.readouts) * noise.variance(levels[experiment.readouts])
-    return pd.Series(np.sqrt(replicates / variance), index=experiment.readouts)
-
-
-def _support(network: SignedNetwork, links: pd.DataFrame) -> np.ndarray:
-    """The weaker of each link's effects in one line, counted in the link's own direction."""
-    scores = network.scores_
-    i = pd.Index(scores.stimuli).get_indexer(links["stimulus"])
-    j = pd.Index(scores.inhibitors).get_indexer(links["inhibitor"])
-    r = pd.Index(scores.readouts).get_indexer(links["readout"])
-    # A name that this line lacks has index -1, which lands on the padding.
-    stimulus = np.pad(scores.stimulus, (0, 1), constant_values=np.nan)[i, r]
-    inhibitor = np.pad(scores.inhibitor, (0, 1), constant_values=np.nan)[i, j, r]
-    signs = links[["sign", "inhibitor_sign"]].to_numpy().T
-    return (signs * np.where(signs == 0, 0, [stimulus, inhibitor])).min(
-        axis=0, where=signs != 0, initial=np.inf
+def _measured(network: Any, claims: pd.DataFrame) -> np.ndarray:
+    """Each claim's score, effect and error in one line, and if its links and its graph hold it."""
+    effects = network.effects_.sort_values("score", key=np.abs, ascending=False, kind="stable")
+    effects = effects.sort_values("called", ascending=False, kind="stable").drop_duplicates(EFFECT)
+    found, sign = claims.merge(effects, on=EFFECT, how="left"), claims["sign"]
+    called = pd.MultiIndex.from_frame(claims).isin(_claims(network.links_))
+    # The graph may infer a stimulus's edge to an inhibited protein whose readout hardly moved.
+    edges = network.edges_[network.edges_["inferred"]]
+    inferred = set(zip(edges["source"], edges["sign"], edges["target"], strict=True))
+    proteins = [network.nodes_.get(name, name) for name in claims["readout"].tolist()]
+    steps = zip(claims["stimulus"].tolist(), sign.tolist(), proteins, strict=True)
+    drawn = [step in inferred for step in steps]
+    return np.array(
+        [sign * found["score"], sign * found["effect"], found["se"], called, drawn], float
     )

@@ -9,13 +9,20 @@ from cascadelib.files.edges import as_edges
 
 
 def write_graphml(edges: pd.DataFrame, path: str | Path) -> None:
-    """Write a table of source, sign and target. Every other column becomes an edge attribute."""
-    graph = nx.MultiDiGraph()
+    """Write ``edges``, a table of source, sign and target, to ``path``.
+
+    Each node has a ``type``, from the columns source_type and target_type or, without them, from
+    its place: input, relay or output. Every other column becomes an edge attribute.
+    """
+    graph, types = nx.MultiDiGraph(), {}
     for key, (edge, row) in enumerate(zip(as_edges(edges), edges.to_dict("records"), strict=True)):
-        extra = {
-            str(name): value
-            for name, value in row.items()
-            if name not in ("source", "target") and pd.notna(value) and value != ""
-        }
+        extra = {str(name): value for name, value in row.items() if pd.notna(value) and value != ""}
+        for end, name in [("source", edge.source), ("target", edge.target)]:
+            extra.pop(end, None)
+            if kind := extra.pop(f"{end}_type", None):
+                types[name] = kind
         graph.add_edges_from([(edge.source, edge.target, f"e{key}", extra | {"sign": edge.sign})])
+    for name, node in graph.nodes.items():
+        place = "input" if not graph.pred[name] else "relay" if graph.succ[name] else "output"
+        node["type"] = types.get(name, place)
     nx.write_graphml_xml(graph, path, named_key_ids=True)

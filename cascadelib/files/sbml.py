@@ -7,29 +7,40 @@ from pathlib import Path
 import libsbml
 import pandas as pd
 
-from cascadelib.files.edges import Edge, as_edges
+from cascadelib.files.edges import Literal, as_edges, rules_of
 
-_SIGNS = {1: libsbml.INPUT_SIGN_POSITIVE, -1: libsbml.INPUT_SIGN_NEGATIVE}
+_SIGNS = {True: libsbml.INPUT_SIGN_POSITIVE, False: libsbml.INPUT_SIGN_NEGATIVE}
 
 
 def write_sbml(edges: pd.DataFrame, path: str | Path) -> None:
-    """Write a table of source, sign, target and, optionally, gate.
+    """Write ``edges``, a table of source, sign, target and, optionally, gate, to ``path``.
 
-    A target is on if any activator or AND gate is on, and no inhibitor is. With inhibitors
-    alone, it is on unless one of them is. Each species keeps its name beside a safe id.
+    A ``SignedNetwork``'s ``edges_`` bring rules that reproduce its links. In any other table, a
+    target is on if any activator or AND gate is on, and no inhibitor is. With inhibitors alone,
+    it is on unless one of them is. Each species keeps its name beside a safe id.
     """
-    rows = list(dict.fromkeys(as_edges(edges)))
+    rows, rules = as_edges(edges), rules_of(edges)
     document = libsbml.SBMLDocument(libsbml.QualPkgNamespaces(3, 1, 1))
     document.setPackageRequired("qual", True)
     model = document.createModel("network")
     _set(model.createCompartment(), Id="cell", Constant=True, Size=1, Units="dimensionless")
     qual = model.getPlugin("qual")
-    ids = _add_species(qual, rows)
-    incoming = defaultdict(list)
+    names = [name for edge in rows for name in (edge.source, edge.target)] + list(rules)
+    names += [name for rule in rules.values() for term in rule for name, _ in term]
+    # The number keeps ids apart and clear of math words.
+    ids = {
+        name: f"s{i}_{re.sub(r'[^A-Za-z0-9]', '_', name)}"
+        for i, name in enumerate(dict.fromkeys(names), 1)
+    }
+    for name, safe in ids.items():
+        species = qual.createQualitativeSpecies()
+        _set(species, Id=safe, Name=name, Compartment="cell", Constant=False, MaxLevel=1)
+    drawn = defaultdict(list)
     for edge in rows:
-        incoming[ids[edge.target]].append(edge._replace(source=ids[edge.source]))
-    for target, inputs in incoming.items():
-        _add_transition(qual, target, inputs)
+        drawn[edge.target].append((ids[edge.source], edge.sign > 0))
+    for target, rule in rules.items():
+        terms = [[(ids[name], on) for name, on in term] for term in rule]
+        _add_transition(qual, ids[target], terms, drawn[target])
     Path(path).write_text(libsbml.writeSBMLToString(document), encoding="utf-8", newline="")
 
 
@@ -38,24 +49,18 @@ def _set(element: libsbml.SBase, **attributes: object) -> None:
         getattr(element, f"set{name}")(value)
 
 
-def _add_species(qual: libsbml.QualModelPlugin, edges: list[Edge]) -> dict[str, str]:
-    """Add every node, and return its id. The number keeps ids apart and clear of math words."""
-    names = dict.fromkeys(name for edge in edges for name in (edge.source, edge.target))
-    ids = {name: f"s{i}_{re.sub(r'[^A-Za-z0-9]', '_', name)}" for i, name in enumerate(names, 1)}
-    for name, safe in ids.items():
-        species = qual.createQualitativeSpecies()
-        _set(species, Id=safe, Name=name, Compartment="cell", Constant=False, MaxLevel=1)
-    return ids
-
-
-def _add_transition(qual: libsbml.QualModelPlugin, target: str, inputs: list[Edge]) -> None:
+def _add_transition(
+    qual: libsbml.QualModelPlugin, target: str, rule: list[list[Literal]], drawn: list[Literal]
+) -> None:
+    """Each edge is an input, even where the rule can do without it."""
     transition = qual.createTransition()
     transition.setId(f"to_{target}")
-    for source, sign in dict.fromkeys((edge.source, edge.sign) for edge in inputs):
+    inputs = dict.fromkeys([*drawn, *(literal for term in rule for literal in term)])
+    for source, on in dict(list(inputs)).items():
         _set(
             transition.createInput(),
             QualitativeSpecies=source,
-            Sign=_SIGNS[sign],
+            Sign=libsbml.INPUT_SIGN_DUAL if (source, not on) in inputs else _SIGNS[on],
             TransitionEffect=libsbml.INPUT_TRANSITION_EFFECT_NONE,
         )
     _set(
@@ -64,20 +69,6 @@ def _add_transition(qual: libsbml.QualModelPlugin, target: str, inputs: list[Edg
         TransitionEffect=libsbml.OUTPUT_TRANSITION_EFFECT_ASSIGNMENT_LEVEL,
     )
     transition.createDefaultTerm().setResultLevel(0)
-    rule = libsbml.parseL3Formula(_rule(inputs))
-    _set(transition.createFunctionTerm(), ResultLevel=1, Math=rule)
-
-
-def _rule(inputs: list[Edge]) -> str:
-    ways, required = defaultdict(list), []
-    for edge in inputs:
-        state = f"({edge.source} == {int(edge.sign > 0)})"
-        if edge.gate or edge.sign > 0:
-            ways[edge.gate or edge].append(state)
-        else:
-            required.append(state)
-    if ways:
-        required.insert(
-            0, "(" + " || ".join(f"({' && '.join(way)})" for way in ways.values()) + ")"
-        )
-    return " && ".join(required)
+    terms = [" && ".join(f"({name} == {on:d})" for name, on in term) or "true" for term in rule]
+    formula = " || ".join(f"({term})" for term in terms) or "false"
+    _set(transition.createFunctionTerm(), ResultLevel=1, Math=libsbml.parseL3Formula(formula))

@@ -39,27 +39,27 @@ class Edge:
     style: str = "solid"
     width: float = 1.0
     inhibits: bool = False
+    ranks: bool = True  # whether it puts its target below its source
 
 
 def draw(
-    nodes: Mapping[Any, Node], edges: Sequence[Edge], ax: Axes, *, in_order: bool = False
+    nodes: Mapping[Any, Node],
+    edges: Sequence[Edge],
+    ax: Axes,
+    *,
+    in_order: bool = False,
+    sideways: bool = False,
 ) -> None:
-    """Draw top-down, shrinking to fit ``ax`` if need be. Edges name nodes by their keys.
+    """Draw top-down or ``sideways``, shrinking to fit ``ax`` if need be.
 
+    ``edges`` name ``nodes`` by their keys.
     ``in_order`` keeps each node's children left to right as listed, as a tree needs.
     """
     ax.set_axis_off()
     if not nodes:
         return
     number = {key: index for index, key in enumerate(nodes)}
-    graph = pygraphviz.AGraph(directed=True, strict=False, nodesep=0.16)
-    graph.graph_attr.update(ordering="out" if in_order else "", ranksep=ROW_GAP)
-    for key, node in nodes.items():
-        width, height = (_text_size(node.label) + (12, 8)) / POINTS_PER_INCH
-        graph.add_node(number[key], label="", shape="box", width=width, height=height)
-    for index, edge in enumerate(edges):
-        ends = number[edge.source], number[edge.target]
-        graph.add_edge(*ends, key=index, arrowsize=0.6, label=_room_for(edge.label))
+    graph = _graph(nodes, edges, in_order, sideways)
     room = np.array(ax.bbox.size) * POINTS_PER_INCH / ax.figure.dpi
     size = _lay_out(graph, room)
 
@@ -72,13 +72,37 @@ def draw(
     ax.set_aspect("equal", anchor="N")
 
 
+def natural_size(nodes: Mapping[Any, Node], edges: Sequence[Edge], sideways: bool) -> np.ndarray:
+    """The width and height, in inches, at which nothing need shrink."""
+    graph = _graph(nodes, edges, False, sideways)
+    graph.layout(prog="dot")
+    return (_point(graph.graph_attr["bb"])[2:] + 6) / POINTS_PER_INCH
+
+
+def _graph(
+    nodes: Mapping[Any, Node], edges: Sequence[Edge], in_order: bool, sideways: bool
+) -> pygraphviz.AGraph:
+    number = {key: index for index, key in enumerate(nodes)}
+    graph = pygraphviz.AGraph(directed=True, strict=False, nodesep=0.16)
+    graph.graph_attr.update(ordering="out" if in_order else "", ranksep=ROW_GAP)
+    graph.graph_attr.update(rankdir="LR" if sideways else "TB")
+    for key, node in nodes.items():
+        width, height = (_text_size(node.label) + (12, 8)) / POINTS_PER_INCH
+        graph.add_node(number[key], label="", shape="box", width=width, height=height)
+    for index, edge in enumerate(edges):
+        ends = number[edge.source], number[edge.target]
+        label, ranks = _room_for(edge.label), str(edge.ranks).lower()
+        graph.add_edge(*ends, key=index, arrowsize=0.6, label=label, constraint=ranks)
+    return graph
+
+
 def _lay_out(graph: pygraphviz.AGraph, room: np.ndarray) -> np.ndarray:
     """Place the graph and return its size. A wide one spreads its rows over the spare height."""
     graph.layout(prog="dot")
     width, height = _point(graph.graph_attr["bb"])[2:]
     gaps = len({node.attr["pos"].split(",")[1] for node in graph.nodes()}) - 1
     spare = width * room[1] / room[0] - height
-    if width > room[0] and spare > 0 and gaps:
+    if width > room[0] and spare > 0 and gaps and graph.graph_attr["rankdir"] == "TB":
         graph.graph_attr["ranksep"] = ROW_GAP + min(round(spare / gaps / POINTS_PER_INCH, 1), 1.2)
         graph.layout(prog="dot")
     return _point(graph.graph_attr["bb"])[2:]

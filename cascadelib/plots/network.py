@@ -1,6 +1,10 @@
-"""Cause-effect networks, and the Boolean tables behind them."""
+"""Cause-effect networks as arrows or as a grid, and their links across cell lines."""
 
-from collections.abc import Iterable
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,66 +16,245 @@ from matplotlib.patches import Patch
 
 from cascadelib.conditions import without_dose
 from cascadelib.plots import graphs
-from cascadelib.plots.theme import BLUE, GREY, ORANGE, RED
+from cascadelib.plots.theme import BLUE, GREY, ORANGE, PAGE_WIDTH, RED, panels
+
+__all__ = ["figure", "legend", "link_statuses", "network"]
 
 FILLS = {"stimulus": "#F5CF80", "inhibited protein": "#AAD9F4", "readout": "#EBC9DC"}
 STATUS_COLORS = {"present": BLUE, "unclear": "#DDDDDD", "absent": ORANGE, "untested": "white"}
-MAX_EDGES = 80  # more cannot be read on a page
+INK = "#333333"
+MAX_EDGES = 80  # more arrows cannot be followed on a page
+CLEAR_EDGES = 32  # beyond this, a grid is easier to read
+MAX_NAMES = 100  # in one box, or as the rows of a grid
+NARROW = 4.4  # inches at which labels keep 9 px on a phone
+CELL = 0.17  # inches
+
+
+def figure(edges: pd.DataFrame, *, synthetic: bool = False) -> Figure:
+    """A figure of ``edges`` with its key, sized to them and narrow enough for a phone.
+
+    It has arrows if they can be followed at that width, and is otherwise a grid of sources and
+    targets. ``synthetic`` stamps it as such.
+    """
+    types = _types(edges)
+    nodes, arrows, is_cut = _drawing(edges, types)
+    if not is_cut and len(arrows) <= CLEAR_EDGES:
+        for sideways in (False, True):
+            width, height = graphs.natural_size(nodes, arrows, sideways)
+            if width <= NARROW:
+                width, height = max(width + 0.1, 3.6), max(height, 0.5) + 0.9
+                drawn, [ax] = panels(width=width, height=height, synthetic=synthetic)
+                _draw(nodes, arrows, ax, sideways)
+                legend(drawn, edges)
+                return drawn
+    return _grid(edges, types, synthetic)
 
 
 def network(
     edges: pd.DataFrame,
     ax: Axes,
     *,
-    stimuli: Iterable[str],
-    inhibitors: Iterable[str],
+    stimuli: Iterable[str] = (),
+    inhibitors: Iterable[str] = (),
     also: Iterable[str] = (),
 ) -> None:
-    """Draw source, sign and target. Optional: ``prior`` dashes new edges, ``confidence`` is width.
+    """Draw ``edges`` as arrows on ``ax``. Their ``prior`` dashes new ones; ``confidence`` is width.
 
-    A protein that is both inhibited and measured is drawn as inhibited. Nodes in ``also`` are drawn
-    even without an edge.
+    ``stimuli`` and ``inhibitors`` give the nodes' colours where the table has no types. Nodes in
+    ``also`` are drawn even without an edge. Many readouts with the same edges share a box.
     """
-    sources, targets = set(stimuli), {without_dose(name).casefold() for name in inhibitors}
-
-    def node(name: str) -> graphs.Node:
-        role = "inhibited protein" if name.casefold() in targets else "readout"
-        return graphs.Node(name, FILLS["stimulus" if name in sources else role])
-
-    rows = edges.head(MAX_EDGES).to_dict("records")
-    arrows = [
-        graphs.Edge(
-            row["source"],
-            row["target"],
-            color=RED if row["sign"] < 0 else "#333333",
-            style="dashed" if row.get("prior") == "new" else "solid",
-            width=0.3 + row.get("confidence", 0.7),
-            inhibits=row["sign"] < 0,
-        )
-        for row in rows
-    ]
-    names = sorted({row[end] for row in rows for end in ("source", "target")} | set(also))
-    graphs.draw({name: node(name) for name in names}, arrows, ax)
-    if not names:
-        ax.text(0.5, 0.5, "no link", ha="center", va="center", transform=ax.transAxes)
-    if len(edges) > MAX_EDGES:
-        extent = f"the strongest {MAX_EDGES} of {len(edges):,} edges"
+    nodes, arrows, is_cut = _drawing(edges, _types(edges, stimuli, inhibitors, also), also)
+    room = np.array(ax.bbox.size) / ax.figure.dpi
+    down, across = (min(room / graphs.natural_size(nodes, arrows, way)) for way in (False, True))
+    _draw(nodes, arrows, ax, sideways=down < min(0.6, across))
+    if is_cut:
+        extent = f"only the strongest of {len(edges):,} edges"
         ax.text(1, 0, extent, ha="right", va="top", transform=ax.transAxes)
 
 
 def legend(figure: Figure, edges: pd.DataFrame) -> None:
-    """A key, under the figure, to the nodes and to the kinds of edge that occur."""
+    """A key, under the ``figure``, to the nodes and to the kinds of ``edges`` that occur."""
+    kinds: dict[str, dict[str, Any]] = {
+        "lowers": dict(color=RED),
+        "feedback": dict(color=BLUE),
+        "inferred": dict(color="#999999"),
+        "not in the prior network": dict(color=INK, ls="dashed"),
+    }
+    occur = {kind for row in edges.to_dict("records") for kind in _kinds(row)}
     handles: list[Patch | Line2D] = [
-        Patch(facecolor=fill, edgecolor="#333333", linewidth=0.6, label=role)
+        Patch(facecolor=fill, edgecolor=INK, linewidth=0.6, label=role)
         for role, fill in FILLS.items()
     ]
-    if (edges["sign"] < 0).any():
-        handles.append(Line2D([], [], color=RED, label="lowers"))
-    if "prior" in edges:
-        handles.append(
-            Line2D([], [], color="#333333", ls="dashed", label="not in the prior network")
+    handles += [Line2D([], [], label=k, **kinds[k]) for k in kinds if k in occur]
+    _key(figure, handles)
+
+
+def _key(figure: Figure, handles: list[Any]) -> None:
+    columns = len(handles) if figure.get_figwidth() >= PAGE_WIDTH else 3
+    style: dict[str, Any] = dict(columnspacing=0.9, handlelength=1.4, handletextpad=0.4)
+    figure.legend(handles=handles, loc="outside lower center", ncols=columns, **style)
+
+
+def _kinds(row: dict[Hashable, Any]) -> list[str]:
+    holds = {
+        "feedback": row.get("feedback"),
+        "lowers": row["sign"] < 0,
+        "inferred": row.get("inferred"),
+        "not in the prior network": row.get("prior") == "new",
+    }
+    return [kind for kind, true in holds.items() if true]
+
+
+def _types(
+    edges: pd.DataFrame,
+    stimuli: Iterable[str] = (),
+    inhibitors: Iterable[str] = (),
+    also: Iterable[str] = (),
+) -> dict[str, str]:
+    """Each node's type. A protein that is both inhibited and measured counts as inhibited."""
+    inhibited = {without_dose(name).casefold() for name in inhibitors}
+    names = {*edges["source"].tolist(), *edges["target"].tolist(), *also}
+    types = {n: "inhibited protein" if n.casefold() in inhibited else "readout" for n in names}
+    types |= dict.fromkeys(stimuli, "stimulus")
+    for end in ("source", "target"):
+        if f"{end}_type" in edges:
+            types |= dict(zip(edges[end].tolist(), edges[f"{end}_type"].tolist(), strict=True))
+    return types
+
+
+def _drawing(
+    edges: pd.DataFrame, types: dict[str, str], also: Iterable[str] = ()
+) -> tuple[dict[Hashable, graphs.Node], list[graphs.Edge], bool]:
+    """The boxes and arrows, and whether any edge is left out."""
+    rows = edges.head(MAX_EDGES * MAX_NAMES).to_dict("records")
+    sources = {row["source"] for row in rows}
+    inputs, alike = defaultdict(set), defaultdict(list)
+    for row in rows:
+        inputs[row["target"]].add((row["source"], bool(row.get("gate")), *_kinds(row)))
+    for name, pattern in inputs.items():
+        is_leaf = name not in sources and types[name] == "readout" and len(inputs) > 10
+        alike[frozenset(pattern) if is_leaf else name].append(name)
+    members = {names[0]: names for names in alike.values()}
+    rows = [row for row in rows if row["target"] in members]
+    shown = rows[:MAX_EDGES]
+
+    nodes: dict[Hashable, graphs.Node] = {}
+    for name in sorted({row[end] for row in shown for end in ("source", "target")} | set(also)):
+        names = members.get(name, [name])
+        nodes[name] = graphs.Node(_listed(names), FILLS[types[name]])
+    arrows = []
+    for row in shown:
+        kinds, target = _kinds(row), row["target"]
+        if row.get("gate") and (target := (row["gate"], target)) not in nodes:
+            nodes[target] = graphs.Node("AND", rounded=False)
+            arrows.append(graphs.Edge(target, row["target"]))
+        colors = {"feedback": BLUE, "lowers": RED, "inferred": "#999999"}
+        arrow = graphs.Edge(
+            row["source"],
+            target,
+            label=_only(row, rows) if len(rows) <= 8 else "",
+            color=next((colors[kind] for kind in kinds if kind in colors), INK),
+            style="dashed" if row.get("prior") == "new" else "solid",
+            width=0.3 + row.get("confidence", 0.7),
+            inhibits=row["sign"] < 0,
+            ranks="feedback" not in kinds,
         )
-    figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))
+        arrows.append(arrow)
+    is_cut = len(rows) > MAX_EDGES or len(edges) > MAX_EDGES * MAX_NAMES
+    return nodes, arrows, is_cut
+
+
+def _only(row: dict[Hashable, Any], rows: list[dict[Hashable, Any]]) -> str:
+    """The edge's stimuli, if others reach its source too: the route is not theirs."""
+    reaching = {r["source"] for r in rows if r["target"] == row["source"] and not r.get("under")}
+    under = row.get("under")
+    if not isinstance(under, str) or not under or "none" in under.split(", "):
+        return ""
+    return f"under {under}" if reaching - set(re.split(r", |\+", under)) else ""
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) == 1:
+        return names[0]
+    more = [f"and {len(names) - MAX_NAMES:,} more"] * (len(names) > MAX_NAMES)
+    text = ", ".join(name.replace(" ", "\xa0") for name in [*sorted(names[:MAX_NAMES]), *more])
+    width = int(np.clip(2 * np.sqrt(len(text)), 12, 48))
+    return textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
+
+
+def _draw(
+    nodes: dict[Hashable, graphs.Node], arrows: list[graphs.Edge], ax: Axes, sideways: bool
+) -> None:
+    graphs.draw(nodes, arrows, ax, sideways=sideways)
+    if not nodes:
+        ax.text(0.5, 0.5, "no link", ha="center", va="center", transform=ax.transAxes)
+
+
+def _grid(edges: pd.DataFrame, types: dict[str, str], synthetic: bool) -> Figure:
+    """A mark for each edge, by source and target. Many sources go in blocks, one under another."""
+    targets = edges["target"].unique()
+    shown = edges[edges["target"].isin(targets[:MAX_NAMES])]
+    order = {name: (list(FILLS).index(kind), name.casefold(), name) for name, kind in types.items()}
+    sources = sorted(shown["source"].unique(), key=order.__getitem__)
+    blocks = np.array_split(np.array(sources, dtype=object), -(-len(sources) // 18))
+    parts = [shown[shown["source"].isin(block)] for block in blocks]
+    margins = [0.4 + 0.07 * shown[end].str.len().max() for end in ("target", "source")]
+    heights = [CELL * part["target"].nunique() for part in parts]
+    width = max(margins[0] + CELL * len(blocks[0]), 3.6)
+    height = sum(heights) + len(parts) * margins[1] + 0.7
+    drawn, axes = panels(len(parts), width=width, height=height, synthetic=synthetic)
+    axes[0].get_gridspec().set_height_ratios(heights)  # type: ignore[union-attr]
+    key: dict[str, Patch | Line2D] = {}
+    for ax, columns, part in zip(axes, blocks, parts, strict=True):
+        rows = sorted(part["target"].unique(), key=order.__getitem__)
+        marks = defaultdict(list)
+        both = part.duplicated(["source", "target"], keep=False)
+        for row, is_shared in zip(part.to_dict("records"), both, strict=True):
+            x = list(columns).index(row["source"]) + 0.2 * row["sign"] * is_shared
+            marks[_mark(row)].append((x, rows.index(row["target"])))
+        for (label, marker, color, is_new), places in sorted(marks.items()):
+            look: dict[str, Any] = dict(marker=marker, color=color, ls="", ms=5.5, mew=0.8)
+            ax.plot(*np.transpose(places), mfc="white" if is_new else color, **look)
+            key[label] = Line2D([], [], label=label, **look)
+            if is_new:
+                key["~"] = Line2D(
+                    [], [], marker="^", c=INK, mfc="w", ls="", label="not in the prior"
+                )
+        ax.set_xticks(range(len(columns)), columns, rotation=90)
+        ax.set_yticks(range(len(rows)), rows)
+        ax.set(
+            xlim=(-0.5, len(columns) - 0.5),
+            ylim=(len(rows) - 0.5, -0.5),
+            xlabel="from",
+            ylabel="to",
+        )
+        ax.xaxis.set_label_position("top")
+        for text in [*ax.get_xticklabels(), *ax.get_yticklabels()]:
+            if (kind := types[text.get_text()]) != "readout":
+                text.set_bbox(dict(fc=FILLS[kind], ec="none", pad=0.8))
+                key[f" {kind}"] = Patch(fc=FILLS[kind], label=kind)
+        ax.tick_params(length=0, labeltop=True, labelbottom=False, labelsize=8)
+        ax.grid(color="#E4E4E4", lw=0.5)
+        ax.spines[:].set_visible(False)
+    if len(targets) > MAX_NAMES:
+        axes[0].set_title(f"the strongest {MAX_NAMES} of {len(targets):,} targets")
+    _key(drawn, [key[label] for label in sorted(key)])
+    return drawn
+
+
+def _mark(row: dict[Hashable, Any]) -> tuple[str, str, str, bool]:
+    """An edge's label, marker and colour in the grid, and whether it is new."""
+    kinds, is_new = _kinds(row), row.get("prior") == "new"
+    label, marker, color = ("lowers", "v", RED) if row["sign"] < 0 else ("raises", "^", INK)
+    if row.get("gate"):
+        return "only together", "P", INK, is_new
+    if "feedback" in kinds:
+        return f"feedback, {label}", marker, BLUE, is_new
+    return (
+        ("inferred", marker, "#999999", is_new)
+        if "inferred" in kinds
+        else (label, marker, color, is_new)
+    )
 
 
 def link_statuses(comparison: pd.DataFrame, ax: Axes) -> None:

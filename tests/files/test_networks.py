@@ -1,5 +1,6 @@
 import itertools
 
+import biodivine_aeon
 import libsbml
 import networkx as nx
 import pandas as pd
@@ -124,6 +125,13 @@ def test_sbml_rule_has_the_stated_truth_table(file, tmp_path):
         state = dict(zip(map(ids.get, "abcd"), (a, b, c, d), strict=True))
         is_on = eval(rule.replace("&&", "and").replace("||", "or"), state)
         assert is_on == bool((a or c and not d) and not b)
+
+
+def test_aeon_loads_awkward_names_and_an_edge_of_both_signs(tmp_path):
+    both = pd.concat([AWKWARD, AWKWARD[:1].assign(sign=-1)])
+    valid_sbml(both, tmp_path / "out.sbml")
+    model = biodivine_aeon.BooleanNetwork.from_file(str(tmp_path / "out.sbml"))
+    assert (model.variable_count(), model.regulation_count()) == (len(NAMES), len(AWKWARD))
 
 
 def test_a_network_with_no_edges_is_valid_sbml(tmp_path):

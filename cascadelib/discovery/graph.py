@@ -1,0 +1,208 @@
+"""From links to one graph: the cascade in order, with its feedback."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import networkx as nx
+import pandas as pd
+
+from cascadelib.conditions import split, without_dose
+from cascadelib.discovery.logic import Calls, fit_rules
+from cascadelib.experiment.names import key, match_names
+from cascadelib.files.edges import Edge, attach_rules
+
+__all__ = ["cascade", "link_names"]
+
+COLUMNS = dict(source=str, sign=int, target=str, gate=str, confidence=float, k=float)
+COLUMNS |= dict(feedback=bool, inferred=bool, under=str, source_type=str, target_type=str)
+
+
+class Link(NamedTuple):
+    """A stimulus moves a readout by ``sign``; the inhibitor then moves it by ``inhibitor_sign``."""
+
+    stimulus: str
+    inhibitor: str
+    readout: str
+    sign: int
+    inhibitor_sign: int
+
+    @property
+    def is_mediated(self) -> bool:
+        """Whether the inhibitor opposes the stimulus. One that adds to it reveals a brake."""
+        return self.sign * self.inhibitor_sign < 0
+
+    def steps(self) -> Iterator[tuple[str, int, str]]:
+        """The source, sign and target of each step that the link claims."""
+        if not self.inhibitor or (self.is_mediated and self.inhibitor == self.readout):
+            yield self.stimulus, self.sign, self.readout
+        elif self.is_mediated:
+            yield self.stimulus, 1, self.inhibitor
+        # A drug that lowers its own target has only worked. One that raises it shows feedback.
+        if self.inhibitor and (self.inhibitor != self.readout or self.inhibitor_sign > 0):
+            yield self.inhibitor, -self.inhibitor_sign, self.readout
+
+
+def as_links(links: pd.DataFrame, node: Mapping[str, str] | None = None) -> list[Link]:
+    """The rows, with each protein's ``node``. Without signs, they are the paper's kind of link."""
+    signs = {"sign": 1, "inhibitor_sign": -1}
+    signed = links.assign(**{name: sign for name, sign in signs.items() if name not in links})
+    rows = zip(*(signed[name].tolist() for name in Link._fields), strict=True)
+    node = node or {}
+    return [Link(s, node.get(i, i), node.get(r, r), a, b) for s, i, r, a, b in rows]
+
+
+def node_names(table: pd.DataFrame, declared: Mapping[str, str] | None) -> dict[str, str]:
+    """The node of each inhibitor and readout. A drug, its target and its site are one."""
+    declared = declared or {}
+    readouts = {name: declared.get(name, name) for name in table["readout"].unique()}
+    drugs = [name for name in table["inhibitor"].unique() if name]
+    targets = {name: declared.get(without_dose(name), without_dose(name)) for name in drugs}
+    return (
+        targets | match_names(drugs, [*readouts.values(), *targets.values()], declared) | readouts
+    )
+
+
+def link_names(links: pd.DataFrame, nodes: Mapping[str, str] | None = None) -> pd.Series:
+    """Each of the ``links`` as the paper writes it, with ⊣ for a step that lowers its target.
+
+    ``nodes`` gives the protein behind a drug or a site, where their names differ.
+    """
+    nodes = nodes or {}
+
+    def name(link: Link) -> str:
+        stimulus = " AND ".join(split(link.stimulus))
+        direct = f"{stimulus} {'→' if link.sign > 0 else '⊣'} {link.readout}"
+        if not link.inhibitor:
+            return direct
+        context = f"under {stimulus}" if stimulus else "(unstimulated)"
+        last = f"{link.inhibitor} {'→' if link.inhibitor_sign < 0 else '⊣'} {link.readout}"
+        if len({key(nodes.get(name, name)) for name in link[1:3]}) > 1:
+            return f"{stimulus} → {last}" if link.is_mediated else f"{last} {context}"
+        drug = f"inhibiting {link.inhibitor}"
+        if link.inhibitor_sign > 0:
+            return f"{last} {context}, feedback"
+        if link.is_mediated:
+            return f"{direct}, blocked by {drug}"
+        return f"{drug} lowers {link.readout} {context}"
+
+    rows = as_links(links)
+    names = {link: name(link) for link in set(rows)}
+    return pd.Series([names[link] for link in rows], index=links.index, dtype=str)
+
+
+def cascade(
+    links: pd.DataFrame, effects: pd.DataFrame, nodes: Mapping[str, str] | None = None
+) -> pd.DataFrame:
+    """The graph of ``links``, a row per edge and the strongest first, with its logic attached.
+
+    ``effects`` lists all that was tested, and ``nodes`` the protein behind each drug or site.
+    An edge is left out where a longer route of its sign explains it, unless it is a stimulus's
+    effect that no inhibitor blocked. ``feedback`` marks the edges that close a loop, ``inferred``
+    a stimulus's edge to a protein whose own response was not seen, and ``under`` names the
+    stimuli with which an inhibited protein's edge was seen.
+    """
+    tested = effects[["stimulus", "inhibitor", "readout"]]
+    node = node_names(tested, nodes)
+    types = {node[name]: "readout" for name in tested["readout"].unique()}
+    types |= {node[name]: "inhibited protein" for name in tested["inhibitor"].unique() if name}
+    # A cytokine may be both added and measured.
+    contexts = {
+        context: tuple(f"{name} (added)" if name in types else name for name in split(context))
+        for context in tested["stimulus"].unique()
+    }
+    types |= {name: "stimulus" for names in contexts.values() for name in names}
+
+    links = links.sort_values("k", ascending=False, kind="stable", key=lambda k: k.round(9))
+    rows = as_links(links, node)
+    support: dict[tuple[str, int, str], list[int]] = defaultdict(list)
+    calls: Calls = defaultdict(dict)
+    for index, link in enumerate(rows):
+        context = contexts[link.stimulus]
+        for step in link._replace(stimulus="+".join(context)).steps():
+            support[step].append(index)
+        for drug, sign in {"": link.sign, link.inhibitor: link.inhibitor_sign or link.sign}.items():
+            if sign:
+                calls[link.readout].setdefault((context, drug), sign)
+
+    direct = {step for step, seen in support.items() if any(not rows[i].inhibitor for i in seen)}
+    inhibited = [name for name, kind in types.items() if kind == "inhibited protein"]
+    backbone, feedback = _backbone(list(support), inhibited)
+    explained = _explained([step for step in support if step not in feedback], backbone) - direct
+
+    k, confidence = links["k"].tolist(), links["confidence"].tolist()
+    table: list[tuple[Any, ...]] = []
+    gates: dict[tuple[str, int, str], str] = {}
+    for step, seen in support.items():
+        if step in explained:
+            continue
+        source, sign, target = step
+        by_drug = source in backbone
+        about = (
+            max(confidence[i] for i in seen),
+            k[seen[0]],
+            step in feedback,
+            not by_drug and all(rows[i].readout != target for i in seen),
+            ", ".join(sorted({rows[i].stimulus or "none" for i in seen})) if by_drug else "",
+        )
+        for edge in [Edge(*step, "")] if by_drug else _gated(step, gates):
+            kinds = (types.get(name, "stimulus") for name in (edge.source, edge.target))
+            table.append((*edge, *about, *kinds))
+    edges = pd.DataFrame(table, columns=list(COLUMNS)).astype(COLUMNS)
+    edges = edges.drop_duplicates(list(Edge._fields), ignore_index=True)
+
+    routes = {(contexts[link.stimulus], link.inhibitor) for link in rows if link.is_mediated}
+    rules = fit_rules(calls, list(contexts.values()), routes, backbone)
+    rules |= {joint: [[(n, True) for n in split(s)]] for s, _, joint in gates if joint not in types}
+    return attach_rules(edges, rules)
+
+
+def _gated(step: tuple[str, int, str], gates: dict[tuple[str, int, str], str]) -> list[Edge]:
+    """A stimulus's edge, or an AND's. A gate can only activate, so one that lowers is a node."""
+    source, sign, target = step
+    if len(parts := split(source)) == 1:
+        return [Edge(*step, "")]
+    joint = target if sign > 0 else "&".join(parts)
+    gate = gates.setdefault((source, 1, joint), f"and{len(gates) + 1}")
+    inputs = [Edge(part, 1, joint, gate) for part in parts]
+    return inputs if sign > 0 else [*inputs, Edge(joint, sign, target, "")]
+
+
+def _backbone(
+    steps: list[tuple[str, int, str]], inhibited: list[str]
+) -> tuple[nx.MultiDiGraph, set[tuple[str, int, str]]]:
+    """The inhibited proteins' edges less those that close a loop, and those.
+
+    The data cannot say where a loop begins. Activation comes first, and then strength.
+    """
+    backbone, feedback = nx.MultiDiGraph(), set()
+    backbone.add_nodes_from(inhibited)
+    for source, sign, target in sorted(steps, key=lambda step: -step[1]):
+        if source in backbone and target in backbone:
+            if nx.has_path(backbone, target, source):
+                feedback.add((source, sign, target))
+            else:
+                backbone.add_edge(source, target, key=sign)
+    return backbone, feedback
+
+
+def _explained(
+    steps: list[tuple[str, int, str]], backbone: nx.MultiDiGraph
+) -> set[tuple[str, int, str]]:
+    """The steps that a longer route of the same sign explains: a signed transitive reduction."""
+    first, last = defaultdict(list), defaultdict(list)
+    for source, sign, target in steps:
+        if target in backbone:
+            first[source].append((sign, target))
+        if source in backbone:
+            last[target].append((sign, source))
+    reach: dict[str, set[tuple[int, str]]] = defaultdict(set)
+    stimuli = [source for source in first if source not in backbone]
+    for source in [*reversed(list(nx.topological_sort(backbone))), *stimuli]:
+        for sign, relay in first[source]:
+            reach[source] |= {(sign, relay)} | {(sign * s, node) for s, node in reach[relay]}
+    return {
+        (source, sign, target)
+        for source, sign, target in steps
+        if any((sign * s, relay) in reach[source] for s, relay in last[target])
+    }
