@@ -4,19 +4,20 @@ import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from cascadelib.conditions import without_dose
 from cascadelib.plots import graphs
-from cascadelib.plots.theme import BLUE, GREY, ORANGE, PAGE_WIDTH, RED, panels
+from cascadelib.plots.theme import BLUE, GREY, ORANGE, RED, panels
 
 __all__ = ["figure", "legend", "link_statuses", "network"]
 
@@ -24,7 +25,7 @@ FILLS = {"stimulus": "#F5CF80", "inhibited protein": "#AAD9F4", "readout": "#EBC
 STATUS_COLORS = {"present": BLUE, "unclear": "#DDDDDD", "absent": ORANGE, "untested": "white"}
 INK = "#333333"
 MAX_EDGES = 80  # more arrows cannot be followed on a page
-CLEAR_EDGES = 32  # beyond this, a grid is easier to read
+CLEAR_EDGES = 36  # beyond this, a grid is easier to read
 MAX_NAMES = 100  # in one box, or as the rows of a grid
 NARROW = 4.4  # inches at which labels keep 9 px on a phone
 CELL = 0.17  # inches
@@ -33,21 +34,37 @@ CELL = 0.17  # inches
 def figure(edges: pd.DataFrame, *, synthetic: bool = False) -> Figure:
     """A figure of ``edges`` with its key, sized to them and narrow enough for a phone.
 
-    It has arrows if they can be followed at that width, and is otherwise a grid of sources and
-    targets. ``synthetic`` stamps it as such.
+    It has arrows for as many of the strongest edges as can be followed at that width. If any
+    remain, a grid of sources and targets below shows them all. ``synthetic`` stamps it as such.
     """
     types = _types(edges)
-    nodes, arrows, is_cut = _drawing(edges, types)
-    if not is_cut and len(arrows) <= CLEAR_EDGES:
-        for sideways in (False, True):
+    gates = edges["gate"].fillna("") if "gate" in edges else pd.Series("", index=edges.index)
+    for count, sideways in product([len(edges), 32, 24, 18, 12, 6, 1], [False, True]):
+        is_strong = np.arange(len(edges)) < count
+        strongest = edges[is_strong | gates.isin(set(gates[is_strong]) - {""})]
+        nodes, arrows, is_cut = _drawing(strongest, types)
+        if not is_cut and len(arrows) <= CLEAR_EDGES:
             width, height = graphs.natural_size(nodes, arrows, sideways)
             if width <= NARROW:
-                width, height = max(width + 0.1, 3.6), max(height, 0.5) + 0.9
-                drawn, [ax] = panels(width=width, height=height, synthetic=synthetic)
-                _draw(nodes, arrows, ax, sideways)
-                legend(drawn, edges)
-                return drawn
-    return _grid(edges, types, synthetic)
+                break
+    width, height = max(width + 0.1, 3.8), max(height, 0.5) + 0.9
+    whole, [ax] = panels(width=width, height=height, synthetic=synthetic)
+    top: Figure | SubFigure = whole
+    if len(strongest) < len(edges):
+        ax.remove()
+        blocks, size = _blocks(edges, types)
+        whole.set_size_inches(max(width, size[0]), height + size[1])
+        top, bottom = whole.subfigures(2, height_ratios=[height, size[1]])
+        ax = top.subplots()
+        ax.set_title(f"The strongest {len(strongest)} of {len(edges):,} edges")
+        _grid(blocks, types, bottom)
+        if (targets := edges["target"].nunique()) > MAX_NAMES:
+            bottom.suptitle(
+                f"All edges to the strongest {MAX_NAMES} of {targets:,} targets", size=9
+            )
+    _draw(nodes, arrows, ax, sideways)
+    legend(top, strongest)
+    return whole
 
 
 def network(
@@ -72,7 +89,7 @@ def network(
         ax.text(1, 0, extent, ha="right", va="top", transform=ax.transAxes)
 
 
-def legend(figure: Figure, edges: pd.DataFrame) -> None:
+def legend(figure: Figure | SubFigure, edges: pd.DataFrame) -> None:
     """A key, under the ``figure``, to the nodes and to the kinds of ``edges`` that occur."""
     kinds: dict[str, dict[str, Any]] = {
         "lowers": dict(color=RED),
@@ -89,8 +106,8 @@ def legend(figure: Figure, edges: pd.DataFrame) -> None:
     _key(figure, handles)
 
 
-def _key(figure: Figure, handles: list[Any]) -> None:
-    columns = len(handles) if figure.get_figwidth() >= PAGE_WIDTH else 3
+def _key(figure: Figure | SubFigure, handles: list[Any]) -> None:
+    columns = len(handles) if figure.bbox.width / figure.dpi > 6 else 3
     style: dict[str, Any] = dict(columnspacing=0.9, handlelength=1.4, handletextpad=0.4)
     figure.legend(handles=handles, loc="outside lower center", ncols=columns, **style)
 
@@ -140,8 +157,7 @@ def _drawing(
 
     nodes: dict[Hashable, graphs.Node] = {}
     for name in sorted({row[end] for row in shown for end in ("source", "target")} | set(also)):
-        names = members.get(name, [name])
-        nodes[name] = graphs.Node(_listed(names), FILLS[types[name]])
+        nodes[name] = graphs.Node(_listed(members.get(name, [name])), FILLS[types[name]])
     arrows = []
     for row in shown:
         kinds, target = _kinds(row), row["target"]
@@ -173,11 +189,16 @@ def _only(row: dict[Hashable, Any], rows: list[dict[Hashable, Any]]) -> str:
     return f"under {under}" if reaching - set(re.split(r", |\+", under)) else ""
 
 
+def _naturally(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name.casefold())
+
+
 def _listed(names: list[str]) -> str:
     if len(names) == 1:
         return names[0]
+    names = sorted(names[:MAX_NAMES], key=_naturally) + names[MAX_NAMES:]
     more = [f"and {len(names) - MAX_NAMES:,} more"] * (len(names) > MAX_NAMES)
-    text = ", ".join(name.replace(" ", "\xa0") for name in [*sorted(names[:MAX_NAMES]), *more])
+    text = ", ".join(name.replace(" ", "\xa0") for name in [*names[:MAX_NAMES], *more])
     width = int(np.clip(2 * np.sqrt(len(text)), 12, 48))
     return textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
 
@@ -190,27 +211,34 @@ def _draw(
         ax.text(0.5, 0.5, "no link", ha="center", va="center", transform=ax.transAxes)
 
 
-def _grid(edges: pd.DataFrame, types: dict[str, str], synthetic: bool) -> Figure:
-    """A mark for each edge, by source and target. Many sources go in blocks, one under another."""
-    targets = edges["target"].unique()
-    shown = edges[edges["target"].isin(targets[:MAX_NAMES])]
-    order = {name: (list(FILLS).index(kind), name.casefold(), name) for name, kind in types.items()}
-    sources = sorted(shown["source"].unique(), key=order.__getitem__)
-    blocks = np.array_split(np.array(sources, dtype=object), -(-len(sources) // 18))
-    parts = [shown[shown["source"].isin(block)] for block in blocks]
-    margins = [0.4 + 0.07 * shown[end].str.len().max() for end in ("target", "source")]
-    heights = [CELL * part["target"].nunique() for part in parts]
-    width = max(margins[0] + CELL * len(blocks[0]), 3.6)
-    height = sum(heights) + len(parts) * margins[1] + 0.7
-    drawn, axes = panels(len(parts), width=width, height=height, synthetic=synthetic)
-    axes[0].get_gridspec().set_height_ratios(heights)  # type: ignore[union-attr]
-    key: dict[str, Patch | Line2D] = {}
-    for ax, columns, part in zip(axes, blocks, parts, strict=True):
-        rows = sorted(part["target"].unique(), key=order.__getitem__)
+def _blocks(edges: pd.DataFrame, types: dict[str, str]) -> tuple[list[pd.DataFrame], list[float]]:
+    """The grid's edges in blocks of sources that fit side by side, and its size in inches."""
+    shown = edges[edges["target"].isin(edges["target"].unique()[:MAX_NAMES])]
+    sources = _in_order(shown["source"], types)
+    groups = np.array_split(np.array(sources, dtype=object), -(-len(sources) // 18))
+    blocks = [shown[shown["source"].isin(group)] for group in groups]
+    left, above = (0.4 + 0.07 * shown[end].str.len().max() for end in ("target", "source"))
+    height = sum(CELL * block["target"].nunique() + above for block in blocks) + 0.7
+    return blocks, [left + CELL * len(groups[0]), height]
+
+
+def _in_order(names: pd.Series, types: dict[str, str]) -> list[str]:
+    return sorted(names.unique(), key=lambda n: (list(FILLS).index(types[n]), _naturally(n), n))
+
+
+def _grid(blocks: list[pd.DataFrame], types: dict[str, str], figure: SubFigure) -> None:
+    """A mark for each edge, by source and target."""
+    heights = [block["target"].nunique() for block in blocks]
+    axes = figure.subplots(len(blocks), height_ratios=heights, squeeze=False).flat
+    key = {}
+    for ax, part in zip(axes, blocks, strict=True):
+        ax.tick_params(length=0, labeltop=True, labelbottom=False, labelsize=8)
+        columns = _in_order(part["source"], types)
+        rows = _in_order(part["target"], types)
         marks = defaultdict(list)
         both = part.duplicated(["source", "target"], keep=False)
         for row, is_shared in zip(part.to_dict("records"), both, strict=True):
-            x = list(columns).index(row["source"]) + 0.2 * row["sign"] * is_shared
+            x = columns.index(row["source"]) + 0.2 * row["sign"] * is_shared
             marks[_mark(row)].append((x, rows.index(row["target"])))
         for (label, marker, color, is_new), places in sorted(marks.items()):
             look: dict[str, Any] = dict(marker=marker, color=color, ls="", ms=5.5, mew=0.8)
@@ -232,14 +260,9 @@ def _grid(edges: pd.DataFrame, types: dict[str, str], synthetic: bool) -> Figure
         for text in [*ax.get_xticklabels(), *ax.get_yticklabels()]:
             if (kind := types[text.get_text()]) != "readout":
                 text.set_bbox(dict(fc=FILLS[kind], ec="none", pad=0.8))
-                key[f" {kind}"] = Patch(fc=FILLS[kind], label=kind)
-        ax.tick_params(length=0, labeltop=True, labelbottom=False, labelsize=8)
         ax.grid(color="#E4E4E4", lw=0.5)
         ax.spines[:].set_visible(False)
-    if len(targets) > MAX_NAMES:
-        axes[0].set_title(f"the strongest {MAX_NAMES} of {len(targets):,} targets")
-    _key(drawn, [key[label] for label in sorted(key)])
-    return drawn
+    _key(figure, [key[label] for label in sorted(key)])
 
 
 def _mark(row: dict[Hashable, Any]) -> tuple[str, str, str, bool]:
