@@ -15,7 +15,6 @@ from cascadelib.conditions import CONDITION_COLUMNS
 from cascadelib.errors import InputError
 from cascadelib.experiment.measurements import Condition, Experiment, require_room
 from cascadelib.experiment.noise import NoiseModel
-from cascadelib.experiment.noise_estimation import estimate_noise
 from cascadelib.model import Model
 
 BATCH = 1_024  # rows asked about at once, to bound the memory
@@ -34,7 +33,7 @@ class CombinationModel(Model):
     def fit(self, data: pd.DataFrame) -> Self:
         """Learn from every row of one cell line, combinations included."""
         self._experiment = Experiment(data)
-        self.noise_ = self.noise or estimate_noise(self._experiment)
+        self.noise_ = self.noise or NoiseModel.estimate(data)
         self._blocks = list(fit_blocks(self._experiment, self.noise_))
         return self
 

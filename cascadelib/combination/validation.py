@@ -11,7 +11,6 @@ from cascadelib.conditions import CONDITION_COLUMNS, join, split, without
 from cascadelib.errors import InputError
 from cascadelib.experiment.measurements import Condition, Experiment
 from cascadelib.experiment.noise import NoiseModel
-from cascadelib.experiment.noise_estimation import estimate_noise
 
 FOLDS = 5
 MIN_CONDITIONS = 3  # the error on one or two says nothing about the next
@@ -33,7 +32,7 @@ def cross_validate(data: pd.DataFrame, noise: NoiseModel | None = None) -> pd.Da
     sizes = len(held.drop_duplicates(["stimuli", "inhibitors"])), len(held)
     if sizes[0] < MIN_CONDITIONS:
         return pd.DataFrame(columns=COLUMNS)
-    noise = noise or estimate_noise(experiment)
+    noise = noise or NoiseModel.estimate(data)
     coverage = held["value"].between(held["lower"], held["upper"]).mean()
     rows = [
         ("CombinationModel", *sizes, *_errors(held["predicted"], held["value"], noise), coverage),

@@ -1,90 +1,196 @@
-"""Signed scores that are standard normal when a treatment does nothing."""
+"""Each treatment's effect on each readout, from all the pairs of conditions that show it."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.special import stdtr
 
-from cascadelib.discovery.paper_responses import Responses
-from cascadelib.discovery.paper_tables import Contrast, contrast
+from cascadelib.discovery.references import Levels
 from cascadelib.experiment.measurements import ratio
-from cascadelib.experiment.noise import NoiseModel
+
+STRAY, STRAY_WORTH = 0.002, 100  # faults per difference and direction, before any is counted
+EFFECT = ["is_inhibitor", "treatment", "context"]
 
 
-@dataclass(frozen=True)
-class EffectTest:
-    """Scores a time course by its peak or, given trapezoid ``weights``, by its area.
+class Estimate(NamedTuple):
+    """Differences on the steady scale, from a ``reference`` level, with their ``variance``.
 
-    Unless ``signed``, a stimulus may only raise a readout and an inhibitor only lower it. The
-    responses' first axis is the background of other inhibitors, starting with none. An effect is
-    scored alone, and pooled over all backgrounds as Σz / √n; the stronger score stands.
+    A part of the error, with SD ``common``, is shared with like estimates and does not average
+    out. ``lone`` marks those that one well could have made.
     """
 
-    noise: NoiseModel
-    weights: np.ndarray | None
-    signed: bool
+    effect: np.ndarray
+    variance: np.ndarray
+    common: np.ndarray
+    reference: np.ndarray
+    lone: np.ndarray
 
-    def stimulus(self, stimulated: Responses, control: Responses) -> np.ndarray:
-        return self._score(stimulated, control, usual_sign=1)
+    @property
+    def se(self) -> np.ndarray:
+        return np.sqrt(self.variance + self.common**2)
 
-    def inhibitor(self, inhibited: Responses, reference: Responses) -> np.ndarray:
-        return self._score(inhibited, reference, usual_sign=-1)
+    def take(self, index: tuple[np.ndarray, ...]) -> "Estimate":
+        return Estimate(*(part[index] for part in self))
 
-    def chances(self, responses: Responses) -> np.ndarray:
-        """How many normal tails could carry each score past a threshold."""
-        measured = ~np.isnan(responses.level)
-        if self.weights is not None:
-            measured = measured.any(axis=-1, keepdims=True)
-        looks = measured[0].sum(axis=-1) + measured[1:].any(axis=0).sum(axis=-1)
-        return looks * (2 if self.signed else 1)
+    def tail(self, dof: np.ndarray, sign: np.ndarray | None = None) -> np.ndarray:
+        """The chance that noise goes as far in the direction of ``sign``, or else its own."""
+        t = self.effect / self.se
+        return stdtr(dof, -(np.abs(t) if sign is None else sign * t))
 
-    def _score(self, treated: Responses, reference: Responses, usual_sign: int) -> np.ndarray:
-        """The smaller of the scores of the response and of the level, where their signs agree.
 
-        So a treatment that only shifts the baseline does not pass for one that acts.
-        """
-        difference, _, baseline_variance = contrast(treated, reference, self.noise)
-        unmeasured = reference.level_share == 0
-        origin = np.where(unmeasured, treated.baseline, reference.level)
-        unit = self._variance_between(treated.level, origin)
-        own = unit * (treated.level_share + reference.level_share)
-        # Without a control the baseline stands in, and its error is the same at every time.
-        common = np.where(unmeasured, unit * treated.baseline_share, 0.0)
-        # A baseline that both sides share cancels, and its error with it.
-        shared = unmeasured | (treated.baseline == reference.baseline)
-        response = Contrast(difference, own, np.where(shared, common, baseline_variance))
-        level = Contrast(treated.level - origin, own, common)
-        first, second = self._z(response), self._z(level)
-        z = np.clip(first, np.minimum(second, 0), np.maximum(second, 0))
-        pooled = ratio(np.nansum(z, axis=0), np.sqrt((~np.isnan(z)).sum(axis=0)))
-        z = np.concatenate([z[0], pooled], axis=-1)
-        highest, lowest = np.fmax.reduce(z, axis=-1), np.fmin.reduce(z, axis=-1)
-        if self.signed:
-            return np.asarray(np.where(highest >= -lowest, highest, lowest))
-        return np.maximum(highest, 0) if usual_sign > 0 else np.minimum(lowest, 0)
+def differences(levels: Levels, pairs: pd.DataFrame, variance: np.ndarray) -> Estimate:
+    """By pair, time and readout. Pairs on plates that cannot be compared have none."""
+    low, high = pairs["low"].to_numpy(), pairs["high"].to_numpy()
+    comparable = (levels.block[low] == levels.block[high])[..., None]
+    span = pairs["span"].to_numpy()[:, None, None]  # so that each stands for the whole range
+    effect = np.where(comparable, levels.value[high] - levels.value[low], np.nan) / span
+    wells = ratio(np.ones(1), levels.weight)
+    shared = ((levels.shared[high] - levels.shared[low]) ** 2).sum(axis=-1, keepdims=True)
+    lone = np.minimum(levels.weight[low], levels.weight[high]) <= 1
+    own, common = (wells[low] + wells[high]) * variance, np.sqrt(shared * variance)
+    return Estimate(effect, own / span**2, common / span, levels.value[low], lone)
 
-    def _variance_between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The variance that makes a difference count as it does on the stabilised scale.
 
-        Adding the two ends' variances instead would cap every score at 1 / cv, so that in a noisy
-        assay even a hundredfold change would not count.
-        """
-        steps = np.abs(self.noise.stabilise(first) - self.noise.stabilise(second))
-        secant = ratio(np.abs(first - second), steps)
-        return np.where(steps > 1e-6, secant**2, self.noise.variance(first))
+def pooled(parts: Estimate, group: np.ndarray, weight: np.ndarray | float = 1.0) -> Estimate:
+    """Weighted means along the first axis, for each of the sorted numbers in ``group``.
 
-    def _z(self, effect: Contrast) -> np.ndarray:
-        if self.weights is None:
-            return effect.z()
-        weights = np.where(np.isnan(effect.difference), np.nan, self.weights)
-        area, own, baseline = (
-            np.nansum(terms, axis=-1, keepdims=True)
-            for terms in [
-                weights * effect.difference,
-                weights**2 * effect.level_variance,
-                weights * np.sqrt(effect.baseline_variance),
-            ]
-        )
-        return ratio(area, np.sqrt(own + baseline**2))
+    Where the parts differ by more than noise, their scatter sets the error. So one part, however
+    far out, cannot carry the mean.
+    """
+    starts = np.flatnonzero(np.diff(group, prepend=-1))
+    used = np.nan_to_num(weight / parts.variance) * ~np.isnan(parts.effect)
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(np.where(used > 0, values, 0), starts)
+
+    share = np.nan_to_num(ratio(used, total(used)[group]))
+    count = total(np.ones(1))
+    effect = np.where(count > 0, total(share * parts.effect), np.nan)
+    scatter = total((share * (parts.effect - effect[group])) ** 2)
+    spread = 1 - total(share**2)
+    variance = np.fmax(total(share**2 * parts.variance), ratio(scatter, spread * (count > 1)))
+    common, reference = total(share * parts.common), total(share * parts.reference)
+    lone = (count == 1) & (total(parts.lone) > 0)
+    return Estimate(effect, np.where(count > 0, variance, np.nan), common, reference, lone)
+
+
+class Tested(NamedTuple):
+    """By effect and readout: the ``best`` of several looks, its ``time``, and the p-value.
+
+    ``support`` is the chance that noise would show the treatment's effect, in this direction,
+    under the other stimuli. ``anywhere`` is the p-value of its effect under all of them.
+    """
+
+    names: pd.DataFrame
+    best: Estimate
+    time: np.ndarray
+    p: np.ndarray
+    support: np.ndarray
+    anywhere: np.ndarray
+
+
+def compare(
+    steps: Estimate, pairs: pd.DataFrame, dof: np.ndarray, area: np.ndarray | None
+) -> Tested:
+    """Look at each effect in its plain pair and in all its pairs, at each time and over time.
+
+    With ``area``, the weights of the times, look over time alone. The p-value is the best look's,
+    times the number of looks.
+    """
+    effect = pairs.groupby(EFFECT).ngroup().to_numpy()
+    names = pairs[EFFECT].drop_duplicates().reset_index(drop=True)
+    treatment = names.groupby(EFFECT[:2]).ngroup().to_numpy()
+    plain = pairs["plain"].to_numpy()[:, None, None]
+    whole, alone = pooled(steps, effect), pooled(steps, effect, plain)
+    same = (alone.effect == whole.effect) & (alone.variance == whole.variance)
+    alone.effect[same] = np.nan
+    rest = pooled(steps, effect, ~plain)
+    whole, alone, rest = (_with_course(part, area) for part in (whole, alone, rest))
+
+    looks = Estimate(*(np.concatenate(both, axis=1) for both in zip(alone, whole, strict=True)))
+    sign = np.sign(looks.effect)
+    elsewhere = _others(whole, treatment)
+    support = np.concatenate(
+        [elsewhere.tail(dof, np.sign(look.effect)) for look in (alone, whole)], axis=1
+    )
+    echo = support.copy()
+    echo[:, : rest.effect.shape[1]] = np.fmin(
+        echo[:, : rest.effect.shape[1]], rest.tail(dof, np.sign(alone.effect))
+    )
+    # A lone difference is noise, or a fault that the treatment's other wells echo by chance.
+    noise, size = looks.tail(dof), np.abs(looks.effect / looks.se)
+    idle = np.tile(_has_idle_context(names, whole), (1, 2, 1))
+    stray = _stray_rate(size, looks.lone & idle & (echo > 0.1))
+    tails = noise + looks.lone * stray * np.fmin(2 * echo, 1)
+    best = np.argmin(np.nan_to_num(tails, nan=2), axis=1)
+    index = np.arange(len(names))[:, None], best, np.arange(best.shape[1])
+    p = 2 * tails[index] * (~np.isnan(sign)).sum(axis=1)
+
+    times = steps.effect.shape[1]
+    peak = np.argmax(np.nan_to_num(np.abs(pooled(steps, effect).effect), nan=-1), axis=1)
+    look = best % whole.effect.shape[1]
+    time = np.where((look < times) & (area is None), look, peak)
+    overall = pooled(whole, treatment)
+    tails = overall.tail(dof) + overall.lone
+    anywhere = 2 * np.fmin.reduce(tails, axis=1) * (~np.isnan(tails)).sum(axis=1)
+    return Tested(
+        names,
+        looks.take(index),
+        time,
+        p.clip(max=1),
+        support[index],
+        anywhere[treatment].clip(max=1),
+    )
+
+
+def _has_idle_context(names: pd.DataFrame, effects: Estimate) -> np.ndarray:
+    """Where an inhibitor was given with no stimulus, or one that does nothing to the readout."""
+    stimuli = names[~names["is_inhibitor"] & (names["context"] == "")]
+    row = names["context"].map(pd.Series(stimuli.index, stimuli["treatment"]))
+    quiet = (np.abs(effects.effect) < 2 * effects.se)[row.fillna(0).to_numpy(int)]
+    known, resting = (
+        mask.to_numpy()[:, None, None] for mask in (row.notna(), names["context"] == "")
+    )
+    return names["is_inhibitor"].to_numpy()[:, None, None] & (quiet & known | resting)
+
+
+def _stray_rate(size: np.ndarray, unexplained: np.ndarray) -> np.ndarray:
+    """How often faults of about each ``size`` occur, in one direction, where no effect should."""
+    sizes = np.sort(size[unexplained])
+    faults = len(sizes) - np.searchsorted(sizes, np.maximum(size / 2, 3.5))
+    return (faults / 2 + STRAY * STRAY_WORTH) / (len(sizes) + STRAY_WORTH)
+
+
+def _with_course(by_time: Estimate, area: np.ndarray | None) -> Estimate:
+    """Add the mean over time as a further time, or put the area in the times' place."""
+    times = by_time.effect.shape[1]
+    if times == 1:
+        return by_time
+    swapped = Estimate(*(part.swapaxes(0, 1) for part in by_time))
+    weight = 1.0 if area is None else area[:, None, None] * swapped.variance
+    course = Estimate(*(p.swapaxes(0, 1) for p in pooled(swapped, np.zeros(times, int), weight)))
+    if area is not None:
+        return course
+    course.effect[(~np.isnan(by_time.effect)).sum(axis=1, keepdims=True) < 2] = np.nan
+    return Estimate(*(np.concatenate(both, axis=1) for both in zip(by_time, course, strict=True)))
+
+
+def _others(parts: Estimate, group: np.ndarray) -> Estimate:
+    """For each part, the plain mean of the others in its group, as `pooled` would give it."""
+    starts, seen = np.flatnonzero(np.diff(group, prepend=-1)), ~np.isnan(parts.effect)
+
+    def total(values: np.ndarray) -> np.ndarray:
+        values = np.where(seen, values, 0)
+        return np.add.reduceat(values, starts)[group] - values
+
+    count = total(np.ones(1))
+    mean, squares, variance, common = (
+        ratio(total(part), count)
+        for part in (parts.effect, parts.effect**2, parts.variance, parts.common)
+    )
+    variance = np.fmax(ratio(variance, count), ratio(squares - mean**2, count - 1))
+    return parts._replace(effect=mean, variance=variance, common=common)
 
 
 def trapezoid_weights(times: np.ndarray) -> np.ndarray:

@@ -15,7 +15,6 @@ from cascadelib.errors import InputError
 from cascadelib.experiment import validation
 from cascadelib.experiment.measurements import Condition, Experiment
 from cascadelib.experiment.noise import NoiseModel
-from cascadelib.experiment.noise_estimation import estimate_noise
 from cascadelib.model import Model
 
 
@@ -49,7 +48,7 @@ class BooleanLinear(Model):
         """Learn from the rows of one cell line with at most one stimulus and one inhibitor."""
         self.experiment_ = experiment = Experiment(data)
         self.data_ = data.copy(deep=False)
-        self.noise_ = self.noise or estimate_noise(experiment)
+        self.noise_ = self.noise or NoiseModel.estimate(data)
         self.nodes_ = _nodes(experiment)
         self.times_ = experiment.times[~experiment.is_start].tolist()
         self.responses_ = responses.responses(experiment, self.noise_)

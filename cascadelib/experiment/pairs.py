@@ -1,6 +1,7 @@
 """Which conditions differ by one treatment alone."""
 
 from collections import defaultdict
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,22 +14,24 @@ from cascadelib.experiment.measurements import Condition
 class Pair(NamedTuple):
     """Rows ``low`` and ``high`` differ in the dose of ``treatment``, under the stimuli ``context``.
 
-    A ``plain`` pair has no other inhibitor, and the widest range of doses.
+    ``span`` is the share of the treatment's doses that lies between them. A ``plain`` pair spans
+    them all, and has no other inhibitor.
     """
 
     is_inhibitor: bool
     treatment: str
     context: str
     plain: bool
+    span: float
     low: int
     high: int
 
 
-def condition_pairs(conditions: list[Condition]) -> pd.DataFrame:
+def condition_pairs(conditions: list[Condition], adjacent: bool = False) -> pd.DataFrame:
     """A row per `Pair`. No condition is used twice for one treatment, so errors are independent.
 
-    A series of doses, none included, is paired from the outside in. Stimuli that were only ever
-    given together count as one.
+    A series of doses, none included, is paired from the outside in, or else each with the
+    ``adjacent`` one. Stimuli that were only ever given together count as one.
     """
     row = {condition: number for number, condition in enumerate(conditions)}
     series: dict[tuple[int, str, Condition], list[tuple[float, int]]] = defaultdict(list)
@@ -49,12 +52,22 @@ def condition_pairs(conditions: list[Condition]) -> pd.DataFrame:
         rows = ([row[rest]] if rest in row else []) + [number for _, number in sorted(doses)]
         context = _undosed(rest[0])
         plain = not rest[1] and _dose(*rest[0]) == top[kind, name, context]
+        last = len(rows) - 1
+        ends = (
+            pairwise(range(len(rows)))
+            if adjacent
+            else ((a, last - a) for a in range(len(rows) // 2))
+        )
         pairs += [
-            Pair(bool(kind), name, context, plain and not step, rows[step], rows[-1 - step])
-            for step in range(len(rows) // 2)
+            Pair(
+                bool(kind), name, context, plain and b - a == last, (b - a) / last, rows[a], rows[b]
+            )
+            for a, b in ends
         ]
     table = pd.DataFrame(sorted(pairs), columns=Pair._fields)
-    return table.astype({"is_inhibitor": bool, "plain": bool, "low": int, "high": int})
+    return table.astype(
+        {"is_inhibitor": bool, "plain": bool, "span": float, "low": int, "high": int}
+    )
 
 
 def _undosed(names: tuple[str, ...]) -> str:

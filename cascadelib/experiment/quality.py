@@ -9,8 +9,7 @@ from cascadelib.conditions import join
 from cascadelib.errors import InputError
 from cascadelib.experiment import scatter
 from cascadelib.experiment.measurements import Experiment, ratio, require_room
-from cascadelib.experiment.noise import NoiseModel
-from cascadelib.experiment.noise_estimation import Evidence, readout_noise
+from cascadelib.experiment.noise_estimation import Evidence, KnownNoise, readout_noise
 from cascadelib.experiment.pairs import condition_pairs
 from cascadelib.experiment.scale import DOUBLING, Scale, quantile
 from cascadelib.experiment.wells import (
@@ -37,8 +36,8 @@ class Checked(Experiment):
     ``block`` numbers, by condition and time, the sets of plates that can be compared.
     """
 
-    def __init__(self, data: pd.DataFrame, noise: NoiseModel | None = None) -> None:
-        if not isinstance(noise, NoiseModel | None):
+    def __init__(self, data: pd.DataFrame, noise: KnownNoise | None = None) -> None:
+        if not isinstance(noise, KnownNoise | None):
             raise InputError(
                 f"noise is {noise!r}. Give NoiseModel(sd, cv), or None to estimate it."
             )
@@ -49,7 +48,6 @@ class Checked(Experiment):
         condition, readout, time, value = columns
         well, levels = self._arrange(data, *columns)
         self.scale = Scale.of(levels, data.attrs.get("scale"))
-        self.pairs = condition_pairs(self.conditions)
         self._found: list[pd.DataFrame] = []
         self.notes: list[str] = []
         levels = self._without_outliers(self._aligned(self._without_failures(levels)))
@@ -148,7 +146,7 @@ class Checked(Experiment):
         cell = self._wells.groups("condition", "time")
         evidence = self._evidence(levels, cell)
         self.scatter, self.noise_source = readout_noise(self.scale, evidence, self._given)
-        if not len(evidence.replicates.rows):
+        if cell.max() + 1 == len(cell):
             return levels
         values = self.scatter.steady.forward(levels)
         expected = from_relatives(values, self._wells, self.conditions)
@@ -172,14 +170,15 @@ class Checked(Experiment):
         count, total = np.zeros(shape), np.zeros(shape)
         np.add.at(count, wells[:2], seen)
         np.add.at(total, wells[:2], np.nan_to_num(levels))
+        # Aligning a plate makes its replicates agree, so plates must share many to be evidence.
+        if len(self.plates) - 1 > 0.15 * (len(cell) - cell.max() - 1):
+            cell = wells.groups("condition", "time", "plate")
         rows = scatter.repeats(cell)
-        # Aligning a plate makes one of its replicates agree by construction.
-        dof = len(cell) - cell.max() - 1
-        spare = dof - len(self.plates) + len(np.unique(self.block))
-        weight = seen * (spare / max(dof, 1))
-        replicates = scatter.Differences(levels, weight, rows, 0.85 * spare / max(len(rows), 1))
+        worth = 0.85 * (len(cell) - cell.max() - 1) / max(len(rows), 1)
+        replicates = scatter.Differences(levels, seen, rows, worth)
         mean, later = ratio(total, count), ~self.is_start
-        apart, crossed = scatter.neighbours(mean[:, later], count[:, later], self.pairs)
+        pairs = condition_pairs(self.conditions, adjacent=True)
+        apart, crossed = scatter.neighbours(mean[:, later], count[:, later], pairs)
         return Evidence(replicates, apart, crossed, mean[:, self.is_start])
 
     def _moved(self, levels: np.ndarray, shift: np.ndarray) -> np.ndarray:

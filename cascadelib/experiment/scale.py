@@ -15,7 +15,7 @@ SIGNED = 0.08  # subtracting a background leaves negative levels smaller than th
 
 
 def scale_name(values: ArrayLike, declared: str | None = None) -> str:
-    """The ``declared`` scale, or else "difference" if ``values`` go well below zero.
+    """The ``declared`` scale, or else "difference" if ``values`` go far or often below zero.
 
     Otherwise it is "intensity". The lowest two values and the lowest 2% are passed over, so that
     no single cell decides. "difference" takes values as they are, and so suits logarithms too.
@@ -30,7 +30,8 @@ def scale_name(values: ArrayLike, declared: str | None = None) -> str:
         return "intensity"
     skip = min(max(2, len(numbers) // 50), (len(numbers) - 1) // 3)
     low, high = np.partition(numbers, [skip, -1 - skip])[[skip, -1 - skip]]
-    return "difference" if -low > SIGNED * max(high, 0) else "intensity"
+    widespread = np.mean(numbers < 0) > 0.05 and -low > np.median(np.abs(numbers)) / 4
+    return "difference" if widespread or -low > SIGNED * max(high, 0) else "intensity"
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Scale:
 
     @classmethod
     def of(cls, levels: np.ndarray, declared: str | None = None) -> "Scale":
-        """The plain scale of ``levels``: log2 for intensities and folds, and otherwise their own."""
+        """The plain scale of ``levels``: log2 for intensities and folds, or else their own."""
         name = scale_name(levels, declared)
         if name not in ("intensity", "fold"):
             return cls(name)

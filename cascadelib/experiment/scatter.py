@@ -13,10 +13,11 @@ from scipy.special import digamma, polygamma
 from cascadelib.experiment.measurements import ratio
 from cascadelib.experiment.scale import Scale, quantile, typical_size
 
-KNEES = (0.05, 0.3, 1, 3, 10, 100)  # as shares of a readout's typical level
+KNEES = (0.05, 0.2, 0.5, 1, 2, 4, 10, 50)  # as shares of a readout's typical level
 CLIP = 2.8**2  # a squared difference beyond this many variances is an effect or a fault
 CLIPPED_MEAN, CHI2_QUARTILE = 0.9554, 0.10153  # of χ² with one degree of freedom
 EFFECTS = 0.2  # the share of differences expected not to be noise
+MARGIN = 0.05  # in log likelihood per difference
 MAX_READOUTS = 100  # more no longer move the knee
 MAX_PRIOR_DOF = 30
 
@@ -60,18 +61,17 @@ def repeats(group: np.ndarray) -> np.ndarray:
     return pairs[(size > 2) | (size == 2) & (place == 0)]
 
 
-def steady_scale(plain: Scale, pairs: Differences, shared: bool = False) -> Scale:
+def steady_scale(plain: Scale, pairs: Differences) -> Scale:
     """The knee at which ``pairs`` are likeliest to be noise of one size, or else an effect.
 
-    It is in proportion to each readout's level, unless ``shared``. Differences and z-scores have
-    lost their zero, so their lowest levels stand in for it.
+    It is in proportion to each readout's level, or the same for all. Differences and z-scores
+    have lost their zero, so their lowest levels stand in for it.
     """
     if plain.logged:
         return plain
     levels = pairs.levels
     origin = quantile(levels, 0.05) if plain.knee is None else np.zeros(levels.shape[1])
     size = typical_size(levels - origin)
-    size = np.full_like(size, np.median(size)) if shared else size
     some = slice(None, None, levels.shape[1] // MAX_READOUTS + 1)
     raw = pairs.on(Scale(plain.name), some)
     reach = 2 * (quantile(levels, 1) - quantile(levels, 0))[some]
@@ -83,7 +83,16 @@ def steady_scale(plain: Scale, pairs: Differences, shared: bool = False) -> Scal
         noise = np.exp(-(steps**2) / variance / 2) / np.sqrt(2 * np.pi * variance) * steps / raw
         return -np.nansum(np.log((1 - EFFECTS) * noise + ratio(np.array(EFFECTS), reach)))
 
-    return min((Scale(plain.name, knee * size, origin) for knee in KNEES), key=misfit)
+    def likeliest(size: np.ndarray) -> Scale:
+        """A mean by likelihood, tempered as the pairs overlap, so that the knee never jumps."""
+        misfits = np.array([misfit(Scale(plain.name, knee * size, origin)) for knee in KNEES])
+        knee = np.average(np.log(KNEES), weights=np.exp((misfits.min() - misfits) / 2))
+        return Scale(plain.name, np.exp(knee) * size, origin)
+
+    best = min(map(likeliest, [size, np.full_like(size, np.median(size))]), key=misfit)
+    # Effects favour a bend too, so the plain scale stands unless it is clearly worse.
+    margin = MARGIN * np.count_nonzero(~np.isnan(raw)) if plain.knee is None else 0
+    return best if misfit(best) < misfit(plain) - margin else plain
 
 
 def clipped_variance(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Faults that move a whole well or a whole plate. Values are wells × readouts, on the plain scale."""
+"""Faults that move a whole well or plate. Values are by well and readout, on the plain scale."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,8 @@ from cascadelib.experiment.scale import quantile
 
 MIN_READOUTS = 4  # fewer may well all belong to one pathway
 MIN_RELATIVES = 6
-FAR = 5.0  # robust standard deviations of the other wells' shifts
+MAX_ROUNDS = 30
+FAR = 4.5  # robust standard deviations of the other wells' shifts
 RIDGE = 0.05
 MAD_TO_SD = 1.4826
 
@@ -84,39 +85,71 @@ def failed_wells(
     shifts, mended = np.zeros(len(values)), np.zeros(len(values), dtype=bool)
     unit = wells.groups("condition", "time", "plate")
     alone = np.bincount(unit)[unit] == 1
-    values = values.copy()
-    for _ in range(len(values) // 5 + 1):
+    company = np.where(alone, -1 - wells.time, unit)  # wells that are judged by each other
+    cleared = np.zeros(len(values), dtype=bool)
+
+    def misses(values: np.ndarray) -> list[np.ndarray]:
+        """Each well's quartiles over its readouts."""
         expected = from_relatives(values, wells, conditions)
         if not alone.all():
             expected = np.where(alone[:, None], expected, from_replicates(values, unit, expected))
         miss = (values - expected).T
-        low, shift, high = (quantile(miss, share) for share in (0.25, 0.5, 0.75))
-        judged = ((~np.isnan(miss)).sum(axis=0) >= MIN_READOUTS) & (shifts == 0)
-        bar = np.zeros(len(values))
-        for kind in (alone, ~alone):
-            sizes = np.abs(shift[kind & judged & (shift != 0)])
-            bar[kind] = max(
-                FAR * MAD_TO_SD * np.quantile(sizes, 0.4) / 0.78 if len(sizes) else 0, least
-            )
+        miss[:, (~np.isnan(miss)).sum(axis=0) < MIN_READOUTS] = np.nan
+        return [quantile(miss, share) for share in (0.25, 0.5, 0.75)]
+
+    low, shift, high = misses(values)
+    for _ in range(MAX_ROUNDS):
+        size = np.abs(shift)
         nearest = np.where(shift < 0, -high, low)  # three readouts in four miss by this or more
-        suspects = np.flatnonzero(judged & (np.abs(shift) > bar) & (nearest > bar / 2))
+        suspects = np.flatnonzero((size > least) & (nearest > size / 2) & ~cleared & (shifts == 0))
         worst: dict[int, int] = {}
-        for well in suspects[np.argsort(-np.abs(shift[suspects]), kind="stable")]:
-            if not alone[well] or not _plausible(well, shift[well], values, wells, conditions):
-                worst.setdefault(wells.time[well] if alone[well] else -1 - unit[well], well)
+        for well in suspects[np.argsort(-size[suspects] * np.where(shift < 0, 1.5, 1)[suspects])]:
+            if company[well] not in worst and not (
+                alone[well]
+                and _plausible(well, shift[well], (high - low)[well], values, wells, conditions)
+            ):
+                worst[company[well]] = well
         if not worst:
             break
-        found = list(worst.values())
-        shifts[found] = shift[found]
-        mended[found] = (alone & (high - low < np.abs(shift) / 2))[found]
-        values[found] = np.where(mended[found, None], values[found] - shift[found, None], np.nan)
+        found = np.array(list(worst.values()))
+        uniform = alone & (high - low < size / 2)
+        trial = values.copy()
+        trial[found] = np.where(uniform[found, None], values[found] - shift[found, None], np.nan)
+        after = misses(trial)
+        after[1][found] = np.nan
+        bar = np.where(alone, _bar(*(q[alone] for q in after)), _bar(*(q[~alone] for q in after)))
+        failed = found[size[found] > bar[found]]
+        cleared |= np.isin(company, company[np.setdiff1d(found, failed)])
+        if not len(failed):
+            break
+        shifts[failed], mended[failed] = shift[failed], uniform[failed]
+        values = np.where((shifts != 0)[:, None], trial, values)
+        low, shift, high = misses(values)
     return shifts, mended
 
 
+def _bar(low: np.ndarray, shift: np.ndarray, high: np.ndarray) -> float:
+    """A shift far beyond both these wells' shifts and the scatter of their readouts."""
+    judged = np.abs(shift) > 0
+    if not judged.any():
+        return 0
+    return max(
+        FAR * MAD_TO_SD * np.median(np.abs(shift[judged])), 2 * np.median((high - low)[judged])
+    )
+
+
 def _plausible(
-    well: int, shift: float, values: np.ndarray, wells: Wells, conditions: list[Condition]
+    well: int,
+    shift: float,
+    scatter: float,
+    values: np.ndarray,
+    wells: Wells,
+    conditions: list[Condition],
 ) -> bool:
-    """Whether biology explains a shift: a stimulus raises all, or an inhibitor blocks it all."""
+    """Whether biology explains a shift: a stimulus raises all, or an inhibitor blocks it all.
+
+    The well then matches a neighbour about as closely as its readouts ``scatter`` about the shift.
+    """
     stimuli, inhibitors = conditions[wells.condition[well]]
     if stimuli and not inhibitors:
         return shift > 0
@@ -131,7 +164,7 @@ def _plausible(
     twins = np.array(near)[wells.condition] & (wells.time == wells.time[well])
     twins &= (wells.plate == wells.plate[well]) & (np.arange(len(values)) != well)
     gaps = quantile(np.abs(values[twins] - values[well]).T, 0.5) if twins.any() else np.inf
-    return bool(np.any(gaps < abs(shift) / 3))
+    return bool(np.any(gaps < min(abs(shift) / 3, scatter)))
 
 
 def _design(condition: np.ndarray, plate: np.ndarray, conditions: list[Condition]) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.discovery.model import SignedNetwork
-from cascadelib.discovery.paper_network import link_names
+from cascadelib.discovery.graph import link_names
 from cascadelib.discovery.prior import missing_from_prior
 from cascadelib.experiment.measurements import UNTREATED
 from cascadelib.files.graphml import write_graphml
