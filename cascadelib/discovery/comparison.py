@@ -19,7 +19,7 @@ def compare_networks(networks: Mapping[str, Any]) -> pd.DataFrame:
     """A row per link and cell line. ``networks`` maps each line to its fitted ``SignedNetwork``.
 
     A link that is found in one line and just misses in another is no difference. So its ``status``
-    is "present" where the line's links hold each of its effects, "untested" without data, and
+    is "present" where each of its effects is called with its sign, "untested" without data, and
     "absent" only if an effect is both not significant by itself and significantly smaller than in
     the lines that have it (5%, one-sided). All else is "unclear". ``score``, ``effect`` and ``se``
     are those of the link's weaker effect, counted in the link's direction.
@@ -79,11 +79,11 @@ def _claims(links: pd.DataFrame) -> pd.MultiIndex:
 
 
 def _measured(network: Any, claims: pd.DataFrame) -> np.ndarray:
-    """Each claim's score, effect and error in one line, and if its links and its graph hold it."""
+    """Each claim's score, effect and error in one line, and if it is called or inferred."""
     effects = network.effects_.sort_values("score", key=np.abs, ascending=False, kind="stable")
     effects = effects.sort_values("called", ascending=False, kind="stable").drop_duplicates(EFFECT)
     found, sign = claims.merge(effects, on=EFFECT, how="left"), claims["sign"]
-    called = pd.MultiIndex.from_frame(claims).isin(_claims(network.links_))
+    called = found["called"].eq(True) & (sign * found["score"] > 0)
     # The graph may infer a stimulus's edge to an inhibited protein whose readout hardly moved.
     edges = network.edges_[network.edges_["inferred"]]
     inferred = set(zip(edges["source"], edges["sign"], edges["target"], strict=True))

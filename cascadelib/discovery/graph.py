@@ -8,7 +8,7 @@ import networkx as nx
 import pandas as pd
 
 from cascadelib.conditions import split, without_dose
-from cascadelib.discovery.logic import Calls, fit_rules
+from cascadelib.discovery.logic import Condition, Context, fit_rules
 from cascadelib.experiment.names import key, match_names
 from cascadelib.files.edges import Edge, attach_rules
 
@@ -16,6 +16,10 @@ __all__ = ["cascade", "link_names"]
 
 COLUMNS = dict(source=str, sign=int, target=str, gate=str, confidence=float, k=float)
 COLUMNS |= dict(feedback=bool, inferred=bool, under=str, source_type=str, target_type=str)
+SCORE_SHARE = 1 / 4  # of an edge's score, that each earlier step of a route in its place must have
+EFFECT_SHARE = 1 / 2  # of an edge's effect, that the route's last step must have
+
+Step = tuple[str, int, str]  # source, sign, target
 
 
 class Link(NamedTuple):
@@ -32,7 +36,7 @@ class Link(NamedTuple):
         """Whether the inhibitor opposes the stimulus. One that adds to it reveals a brake."""
         return self.sign * self.inhibitor_sign < 0
 
-    def steps(self) -> Iterator[tuple[str, int, str]]:
+    def steps(self) -> Iterator[Step]:
         """The source, sign and target of each step that the link claims."""
         if not self.inhibitor or (self.is_mediated and self.inhibitor == self.readout):
             yield self.stimulus, self.sign, self.readout
@@ -115,24 +119,29 @@ def cascade(
 
     links = links.sort_values("k", ascending=False, kind="stable", key=lambda k: k.round(9))
     rows = as_links(links, node)
-    support: dict[tuple[str, int, str], list[int]] = defaultdict(list)
-    calls: Calls = defaultdict(dict)
+    support: dict[Step, list[int]] = defaultdict(list)
     for index, link in enumerate(rows):
-        context = contexts[link.stimulus]
-        for step in link._replace(stimulus="+".join(context)).steps():
+        for step in link._replace(stimulus="+".join(contexts[link.stimulus])).steps():
             support[step].append(index)
-        for drug, sign in {"": link.sign, link.inhibitor: link.inhibitor_sign or link.sign}.items():
-            if sign:
-                calls[link.readout].setdefault((context, drug), sign)
+    sizes: dict[str, dict[Condition, float]] = defaultdict(dict)
+    called = effects[effects["called"]].sort_values("score", key=abs, kind="stable")
+    columns = (called[name].tolist() for name in [*tested, "effect"])
+    for stimulus, drug, readout, effect in zip(*columns, strict=True):
+        sizes[node[readout]][contexts[stimulus], node.get(drug, "")] = effect  # the clearest stays
 
     direct = {step for step, seen in support.items() if any(not rows[i].inhibitor for i in seen)}
     inhibited = [name for name, kind in types.items() if kind == "inhibited protein"]
     backbone, feedback = _backbone(list(support), inhibited)
-    explained = _explained([step for step in support if step not in feedback], backbone) - direct
-
     k, confidence = links["k"].tolist(), links["confidence"].tolist()
+    strongest = {
+        step: (k[seen[0]], contexts[rows[seen[0]].stimulus])
+        for step, seen in support.items()
+        if step not in feedback
+    }
+    explained = _explained(strongest, sizes, backbone) - direct
+
     table: list[tuple[Any, ...]] = []
-    gates: dict[tuple[str, int, str], str] = {}
+    gates: dict[Step, str] = {}
     for step, seen in support.items():
         if step in explained:
             continue
@@ -152,12 +161,15 @@ def cascade(
     edges = edges.drop_duplicates(list(Edge._fields), ignore_index=True)
 
     routes = {(contexts[link.stimulus], link.inhibitor) for link in rows if link.is_mediated}
+    calls = {
+        name: {row: 1 if x > 0 else -1 for row, x in of.items()} for name, of in sizes.items() if of
+    }
     rules = fit_rules(calls, list(contexts.values()), routes, backbone)
     rules |= {joint: [[(n, True) for n in split(s)]] for s, _, joint in gates if joint not in types}
     return attach_rules(edges, rules)
 
 
-def _gated(step: tuple[str, int, str], gates: dict[tuple[str, int, str], str]) -> list[Edge]:
+def _gated(step: Step, gates: dict[Step, str]) -> list[Edge]:
     """A stimulus's edge, or an AND's. A gate can only activate, so one that lowers is a node."""
     source, sign, target = step
     if len(parts := split(source)) == 1:
@@ -168,9 +180,7 @@ def _gated(step: tuple[str, int, str], gates: dict[tuple[str, int, str], str]) -
     return inputs if sign > 0 else [*inputs, Edge(joint, sign, target, "")]
 
 
-def _backbone(
-    steps: list[tuple[str, int, str]], inhibited: list[str]
-) -> tuple[nx.MultiDiGraph, set[tuple[str, int, str]]]:
+def _backbone(steps: list[Step], inhibited: list[str]) -> tuple[nx.MultiDiGraph, set[Step]]:
     """The inhibited proteins' edges less those that close a loop, and those.
 
     The data cannot say where a loop begins. Activation comes first, and then strength.
@@ -187,22 +197,36 @@ def _backbone(
 
 
 def _explained(
-    steps: list[tuple[str, int, str]], backbone: nx.MultiDiGraph
-) -> set[tuple[str, int, str]]:
-    """The steps that a longer route of the same sign explains: a signed transitive reduction."""
+    steps: dict[Step, tuple[float, Context]],
+    sizes: dict[str, dict[Condition, float]],
+    backbone: nx.MultiDiGraph,
+) -> set[Step]:
+    """The steps that a longer route explains: a transitive reduction.
+
+    ``steps`` has each one's score and stimuli. A faint route cannot stand in for a clear effect.
+    Nor can one through a protein that the source lowers: no inhibitor shows what raising it does.
+    """
     first, last = defaultdict(list), defaultdict(list)
-    for source, sign, target in steps:
-        if target in backbone:
-            first[source].append((sign, target))
+    for (source, sign, target), (k, _) in steps.items():
+        if target in backbone and sign > 0:
+            first[source].append((target, k))
         if source in backbone:
-            last[target].append((sign, source))
-    reach: dict[str, set[tuple[int, str]]] = defaultdict(set)
+            last[target, sign].append(source)
+    # The weakest score on the best activating route from each source to each inhibited protein.
+    reach: dict[str, dict[str, float]] = defaultdict(dict)
     stimuli = [source for source in first if source not in backbone]
     for source in [*reversed(list(nx.topological_sort(backbone))), *stimuli]:
-        for sign, relay in first[source]:
-            reach[source] |= {(sign, relay)} | {(sign * s, node) for s, node in reach[relay]}
-    return {
-        (source, sign, target)
-        for source, sign, target in steps
-        if any((sign * s, relay) in reach[source] for s, relay in last[target])
-    }
+        for relay, k in first[source]:
+            for end, weakest in [(relay, k), *reach[relay].items()]:
+                reach[source][end] = max(reach[source].get(end, 0), min(k, weakest))
+
+    def is_explained(source: str, sign: int, target: str, k: float, context: Context) -> bool:
+        size = sizes[target]
+        own = abs(size.get((context, source if source in backbone else ""), 0))
+        return any(
+            reach[source].get(relay, 0) > SCORE_SHARE * k
+            and -sign * size.get((context, relay), size.get(((), relay), 0)) > EFFECT_SHARE * own
+            for relay in last[target, sign]
+        )
+
+    return {step for step, about in steps.items() if is_explained(*step, *about)}

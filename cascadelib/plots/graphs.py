@@ -84,7 +84,8 @@ def _graph(
 ) -> pygraphviz.AGraph:
     number = {key: index for index, key in enumerate(nodes)}
     graph = pygraphviz.AGraph(directed=True, strict=False, nodesep=0.16)
-    graph.graph_attr.update(ordering="out" if in_order else "", ranksep=ROW_GAP)
+    crowding = 0 if sideways else np.clip((len(edges) - len(nodes)) / 30, 0, 0.4)  # room to cross
+    graph.graph_attr.update(ordering="out" if in_order else "", ranksep=ROW_GAP + crowding)
     graph.graph_attr.update(rankdir="LR" if sideways else "TB")
     for key, node in nodes.items():
         width, height = (_text_size(node.label) + (12, 8)) / POINTS_PER_INCH
@@ -103,7 +104,8 @@ def _lay_out(graph: pygraphviz.AGraph, room: np.ndarray) -> np.ndarray:
     gaps = len({node.attr["pos"].split(",")[1] for node in graph.nodes()}) - 1
     spare = width * room[1] / room[0] - height
     if width > room[0] and spare > 0 and gaps and graph.graph_attr["rankdir"] == "TB":
-        graph.graph_attr["ranksep"] = ROW_GAP + min(round(spare / gaps / POINTS_PER_INCH, 1), 1.2)
+        more = min(round(spare / gaps / POINTS_PER_INCH, 1), 1.2)
+        graph.graph_attr["ranksep"] = float(graph.graph_attr["ranksep"]) + more
         graph.layout(prog="dot")
     return _point(graph.graph_attr["bb"])[2:]
 

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from functools import cache
 from types import SimpleNamespace
 
 import biodivine_aeon as aeon
@@ -12,8 +13,11 @@ import pandas as pd
 import pytest
 
 from cascadelib import (
+    SignedNetwork,
     compare_networks,
+    datasets,
     prior_status,
+    read_perturbations,
     read_sif,
     write_graphml,
     write_sbml,
@@ -57,6 +61,7 @@ def simulator(edges, path):
     functions = {v: model.get_update_function(v) for v in names}
     rules = {v: f.as_expression() for v, f in functions.items() if f is not None}
 
+    @cache
     def run(stimuli="", inhibited=""):
         held = dict.fromkeys([*split(stimuli), f"{inhibited} inhibitor"], True) | {inhibited: False}
         state = dict.fromkeys(names, False)
@@ -92,6 +97,11 @@ def test_the_cascade_is_ordered():
 def test_a_route_of_the_other_sign_explains_nothing():
     edges = fitted([("", "RAF", "ERK", 0, 1), *ORDERED[1:]]).edges_
     assert "RAF ⊣ ERK" in drawn(edges)
+
+
+def test_a_faint_route_does_not_replace_a_clear_effect():
+    edges = fitted(ORDERED, scores={("EGF", "MEK", "ERK"): -4.5}).edges_
+    assert {"RAF → ERK", "MEK → ERK"} <= drawn(edges)
 
 
 def test_an_effect_that_no_inhibitor_blocked_stays_direct():
@@ -194,3 +204,35 @@ def test_a_drawn_edge_is_never_absent():
     assert drawn(quiet.edges_.query("inferred")) == {"EGF → MEK"}
     table = compare_networks({"quiet": quiet, "loud": fitted([("EGF", "", "MEK", 1, 0)])})
     assert table.query("readout == 'MEK'").status.tolist() == ["unclear", "present"]
+
+
+CASES = {
+    "brake": {"": "", "EGF": "ERK AKT"},
+    "shared_node": {"": "", "EGF": "ERK", "IGF1": "AKT"},
+    "both_signs": {"": "", "A": "ERK", "B": "ERK"},
+    "and_gate": {"A": "AKT", "B": "", "A+B": "ERK AKT"},
+    "basal_inhibitor": {"": "AKT", "EGF": "ERK AKT"},
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_logic_of_small_plates(name, cases, tmp_path):
+    network = SignedNetwork().fit(read_perturbations(cases / "networks" / f"{name}.csv"))
+    run = simulator(network.edges_, tmp_path / "a.sbml")
+    assert_reproduced(network.links_, run)
+    for stimuli, on in CASES[name].items():
+        assert run(stimuli) & {"ERK", "AKT"} == set(on.split())
+
+
+def test_a_real_screen_agrees_with_its_graph_and_its_logic(tmp_path):
+    screens = {"HepG2": datasets.hepg2(), "primary": datasets.primary_hepatocytes()}
+    networks = {line: SignedNetwork().fit(data) for line, data in screens.items()}
+    absent = compare_networks(networks).query("status == 'absent' and inhibitor == ''")
+    assert len(absent)
+    for line, network in networks.items():
+        assert "PI3K → AKT" in drawn(network.edges_)
+        assert not set(link_names(absent[absent.cell_line == line])) & drawn(network.edges_)
+        called = network.effects_.query("called")
+        sign, is_drug = np.sign(called.score), called.inhibitor != ""
+        effects = called[EFFECT].assign(sign=sign * ~is_drug, inhibitor_sign=sign * is_drug)
+        assert_reproduced(effects, simulator(network.edges_, tmp_path / "a.sbml"))
