@@ -173,5 +173,6 @@ def _tree_options(parser: argparse.ArgumentParser) -> None:
     add("--predict", metavar="FILE", help="new measurements to classify")
     add("--classes", nargs="+", metavar="X", help="how many (default 3), their boundaries or names")
     add("--max-depth", type=int, metavar="N", help="the most splits in one rule (default 4)")
+    add("--min-conditions", type=int, metavar="N", help="the fewest under one rule (default 2)")
     add("--hold-out", choices=["group", "dose", "condition"], help="what validation leaves out")
     add("--permutations", type=int, metavar="N", help="shuffles for a p-value (default none)")

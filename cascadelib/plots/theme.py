@@ -51,9 +51,14 @@ def panels(
     sharex: bool = False,
     sharey: bool = False,
     width_ratios: list[float] | None = None,
+    title: str = "",
     synthetic: bool = False,
 ) -> tuple[Figure, list[Axes]]:
-    """A themed figure and its axes in reading order. ``synthetic`` stamps it as such."""
+    """A themed figure and its axes in reading order, under a ``title``.
+
+    It has ``rows`` and ``columns`` of panels in ``width`` by ``height`` inches. ``sharex``,
+    ``sharey`` and ``width_ratios`` are matplotlib's. ``synthetic`` stamps it as such.
+    """
     apply()
     figure = Figure(figsize=(width, height), layout="constrained")
     axes = figure.subplots(
@@ -61,7 +66,22 @@ def panels(
     )
     if synthetic:
         figure.suptitle("SYNTHETIC DATA", x=0.995, ha="right", color=RED, size=8, weight="bold")
+    elif title:
+        figure.suptitle(title, x=0.005, ha="left", size=9.5, weight="bold")
     return figure, list(axes.flat)
+
+
+def grid(
+    count: int, columns: int = 3, *, title: str = "", synthetic: bool = False
+) -> tuple[Figure, list[Axes]]:
+    """`panels` for ``count`` plots, in rows of ``columns``, with its ``title`` and ``synthetic``."""
+    across = max(min(count, columns), 1)
+    rows, width = -(-count // across), PAGE_WIDTH * min((across + 0.5) / columns, 1)
+    height = 0.5 + 1.9 * rows
+    figure, axes = panels(rows, across, width=width, height=height, title=title, synthetic=synthetic)
+    for ax in axes[count:]:
+        ax.remove()
+    return figure, axes[:count]
 
 
 def letter(axes: list[Axes], titles: list[str] | None = None) -> None:

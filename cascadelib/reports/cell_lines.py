@@ -13,7 +13,7 @@ import pandas as pd
 
 from cascadelib.errors import InputError
 from cascadelib.files.declaration import Declaration
-from cascadelib.files.text import listed
+from cascadelib.files.text import fold, listed
 from cascadelib.reports import showing
 
 MAX_LINES = 500
@@ -35,15 +35,14 @@ class CellLines(dict[str, Any]):
         self.jobs = jobs
 
     @classmethod
-    def split(
-        cls, table: pd.DataFrame, jobs: int | None = None, column: str | None = None
-    ) -> "CellLines":
-        """The rows of each line in ``table``. Without lines there is one, named "".
+    def split(cls, table: pd.DataFrame, jobs: int | None = None) -> "CellLines":
+        """The rows of each line in ``table``, to be worked on in so many ``jobs``.
 
-        ``column`` holds the lines' names, if not ``cell_line`` or the column that was declared.
+        Without lines, or if they were declared as the groups of one tree, there is one, named "".
         """
-        names = [*Declaration.of(table).cell_line_column, "cell_line"]
-        present = [name for name in (names if column is None else [column]) if name in table]
+        declared = Declaration.of(table)
+        names = {fold(name) for name in (*declared.cell_line_column, "cell_line")}
+        present = [name for name in table if fold(name) in names - {*map(fold, declared.group)}]
         if not present:
             return cls({"": table}, jobs)
         lines = table.groupby(table[present[0]].fillna("").astype(str), sort=False)
@@ -63,11 +62,28 @@ class CellLines(dict[str, Any]):
         """
         return self._run(getattr(function, "__name__", ""), function, arguments, options)
 
+    def spelt_as(self, known: "CellLines") -> "CellLines":
+        """These lines under their names in ``known``. Where there is no choice, none is needed."""
+        if len(self) == len(known) == 1 and ("" in self or "" in known):
+            return CellLines(zip(known, self.values(), strict=True), self.jobs)
+        spelling = {fold(line): line for line in known}
+        if unknown := [line or "(none)" for line in self if fold(line) not in spelling]:
+            raise InputError(
+                f"The rows to predict have the cell line {listed(unknown)}, which has no model. "
+                f"Give each row one of: {listed(known)}."
+            )
+        return CellLines({spelling[fold(line)]: item for line, item in self.items()}, self.jobs)
+
+    def select(self, attribute: str | None) -> "CellLines":
+        """That ``attribute`` of each line's item, or the item itself for None."""
+        items = map(attrgetter(attribute), self.values()) if attribute else self.values()
+        return CellLines(zip(self, items, strict=True), self.jobs)
+
     def table(self, attribute: str | None = None) -> pd.DataFrame:
         """All lines' tables, or that ``attribute`` of each item, with a column ``cell_line``."""
         tables = {
             line: table.reset_index(drop=not any(table.index.names))
-            for line, table in self._parts(attribute).items()
+            for line, table in self.select(attribute).items()
         }
         filled = {line: table for line, table in tables.items() if len(table)} or tables
         joined = pd.concat(filled or {"": pd.DataFrame()}).drop(
@@ -78,7 +94,7 @@ class CellLines(dict[str, Any]):
     def sentences(self, attribute: str | None = None) -> list[str]:
         """All lines' sentences, or that ``attribute`` of each, led by the lines they hold for."""
         lines: dict[str, list[str]] = {}
-        for line, sentences in self._parts(attribute).items():
+        for line, sentences in self.select(attribute).items():
             for sentence in dict.fromkeys(sentences):
                 lines.setdefault(sentence, []).append(line or "No cell line")
         return [
@@ -103,9 +119,6 @@ class CellLines(dict[str, Any]):
             rest = "The tables hold all, and --cell-line NAME draws any other."
             showing.say([f"The first {most} of {len(self)} cell lines are drawn. {rest}"])
         return list(self.endings().items())[:most]
-
-    def _parts(self, attribute: str | None) -> dict[str, Any]:
-        return {k: attrgetter(attribute)(item) if attribute else item for k, item in self.items()}
 
     def _run(
         self, label: str, function: Any, arguments: Iterable[Any], options: Mapping[str, Any]

@@ -5,87 +5,119 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cascadelib.discovery.model import SignedNetwork
+from cascadelib.conditions import without_dose
+from cascadelib.discovery.comparison import compare_networks
 from cascadelib.discovery.graph import link_names
-from cascadelib.discovery.prior import missing_from_prior
-from cascadelib.experiment.measurements import UNTREATED
+from cascadelib.discovery.model import SignedNetwork
+from cascadelib.discovery.prior import edge_status, prior_status
 from cascadelib.files.graphml import write_graphml
 from cascadelib.files.results import output_folder
 from cascadelib.files.sbml import write_sbml
 from cascadelib.files.sif import write_sif
 from cascadelib.files.text import listed
-from cascadelib.plots.perturbations import treatment_label
+from cascadelib.reports.cell_lines import CellLines
+from cascadelib.reports.showing import counted
 
 
-def assumptions(network: SignedNetwork) -> Iterator[str]:
-    """What served as baseline and as noise, and what could not be tested."""
-    experiment, noise, scores = network.experiment_, network.noise_, network.scores_
-    sources = experiment.baseline_sources
-    total = sum(sources.values())
-    used = "; ".join(f"{name} ({count:,} of {total:,})" for name, count in sources.items())
-    lacking = "" if experiment.is_start.any() else "There is no baseline at time 0. "
-    yield f"{lacking}The baseline of each condition and readout was: {used}."
-    if common := sum(experiment.background, ()):
-        yield f"Given in every row, and so assumed in all links and predictions: {listed(common)}."
-    yield f"Noise: SD {noise.sd:.3g} and CV {noise.cv:.1%}, {noise.source}."
-    if "without replicates" in noise.source:
-        yield (
-            "That estimate is too high if most treatments act, and links are then missed. "
-            "Replicates, or the assay's known noise (--noise SD CV), would do better."
-        )
-    controls = [experiment.row[UNTREATED]] if UNTREATED in experiment.row else []
-    if not experiment.count[controls][..., ~experiment.is_start].any():
-        yield "There is no untreated control after time 0, so untreated cells are taken to rest."
-    untested = np.isnan(scores.stimulus)
-    if names := np.array(scores.stimuli)[untested.all(axis=1)].tolist():
-        yield f"Never given alone, and so not tested for links: {listed(names)}."
-    if names := np.array(scores.readouts)[untested.all(axis=0)].tolist():
-        yield f"Without a value to compare, and so not tested for links: {listed(names)}."
+def named_links(network: SignedNetwork, prior: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The links of ``network``, each led by its name, and marked known or new by a ``prior``."""
+    links = network.links_.copy()
+    links.insert(0, "link", link_names(links, network.nodes_))
+    if prior is not None:
+        links["prior"] = prior_status(links, prior, network.nodes_)
+    return links
 
 
-def findings(
-    network: SignedNetwork,
-    links: pd.DataFrame,
-    validation: pd.DataFrame,
-    suggestions: pd.DataFrame,
-    prior: pd.DataFrame | None,
-) -> Iterator[str]:
-    rule = (
-        "as set"
-        if network.k is not None
-        else f"for a false discovery rate of {100 * network.fdr:g}%"
-    )
-    count = {0: "No link passes", 1: "One link passes"}.get(
-        len(links), f"{len(links):,} links pass"
-    )
-    yield f"{count} k = {network.k_:.2f} standard deviations, {rule}."
-    if len(links):
-        yield f"Strongest: {listed(link_names(links), 5)}."
-    if len(links) and prior is not None:
-        new = links[links["prior"] == "new"]
-        yield f"Not in the prior network: {listed(link_names(new), 5)}."
-        if absent := missing_from_prior(links, prior):
-            yield f"The prior has no node named {listed(absent)}, so their links count as new."
-    yield _verdict(validation)
-    for best in suggestions.head(1).itertuples():
-        label = treatment_label(best.stimuli, best.inhibitors)
-        yield f"The most informative next experiment is {label}, at time {best.time:g}."
+def marked_edges(network: SignedNetwork, prior: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The edges of ``network``, marked known or new by a ``prior``."""
+    edges = network.edges_
+    return edges if prior is None else edges.assign(prior=edge_status(edges, prior))
+
+
+def compared(networks: CellLines) -> pd.DataFrame:
+    """`compare_networks` on all lines' ``networks``, with each link's name."""
+    table = compare_networks(networks)
+    table.insert(0, "link", link_names(table, next(iter(networks.values())).nodes_))
+    return table
+
+
+def widest(comparison: pd.DataFrame, most: int = 25) -> pd.DataFrame:
+    """The ``most`` links of a ``comparison`` that fit a picture: shared ones, and those that differ."""
+    status = pd.crosstab(comparison["link"], comparison["status"]).loc[comparison["link"].unique()]
+    present, absent = (status.get(name, status.iloc[:, 0] * 0) for name in ("present", "absent"))
+    shared, differing = present.nlargest(most), np.minimum(present, absent).nlargest(most // 2)
+    names = list(dict.fromkeys([*differing.index[differing > 0], *shared.index]))[:most]
+    order = present[status.index.isin(names)].sort_values(ascending=False, kind="stable").index
+    shown = comparison.set_index("link").loc[order].reset_index()
+    is_cut = len(status) > most
+    extent = f"{most} of {len(status):,} links: the most shared, and those that differ most"
+    shown.attrs["extent"] = extent if is_cut else ""
+    return shown
 
 
 def export(edges: pd.DataFrame, name: str) -> None:
-    """Write a network as SIF, GraphML and SBML-qual."""
+    """Write ``edges`` as SIF, GraphML and SBML-qual, in files called ``name``."""
     for suffix, write in [("sif", write_sif), ("graphml", write_graphml), ("sbml", write_sbml)]:
         write(edges, output_folder() / f"{name}.{suffix}")
 
 
-def _verdict(validation: pd.DataFrame) -> str:
-    if validation.empty:
-        return "There are too few combinations to hide any, so the predictions are untested."
-    model, trivial = validation.iloc[0], validation.iloc[1]
-    outcome = "beat" if model["mean_ne"] < trivial["mean_ne"] else "do NOT beat"
+def design(networks: CellLines) -> str:
+    """One sentence on what was measured, from the fitted ``networks`` of all lines."""
+    experiments = [network.experiment_ for network in networks.values()]
+
+    def distinct(kind: str) -> set:
+        return {x for experiment in experiments for x in getattr(experiment, kind)}
+
+    treatments = [
+        counted(len(names), *noun)
+        for kind, *noun in [("stimuli", "stimulus", "stimuli"), ("inhibitors", "inhibitor")]
+        if (names := set(map(without_dose, distinct(kind))))
+    ]
+    lines = counted(len(networks), "cell line") if len(networks) > 1 else "".join(networks)
     return (
-        f"Predictions of hidden conditions {outcome} a trivial guess, the {trivial['method']}: "
-        f"they miss by {model['mean_ne']:.2f} standard deviations on average, against "
-        f"{trivial['mean_ne']:.2f}. The 90% intervals held {model['coverage']:.0%} of the "
-        f"{model['values']:,} hidden values."
+        f"The data{f' on {lines}' if lines else ''} holds {counted(len(distinct('readouts')), 'readout')} "
+        f"at {counted(len(distinct('times')), 'time')} in "
+        f"{counted(len(distinct('conditions')), 'condition')}, from {' and '.join(treatments) or 'no treatment'}."
     )
+
+
+def link_findings(networks: CellLines, links: pd.DataFrame) -> Iterator[str]:
+    """What the ``links`` of all lines' ``networks`` come to, in at most three sentences."""
+    untested = [line for line, network in networks.items() if network.effects_.empty]
+    if untested:
+        where = f" in {listed(untested, 5)}" if len(untested) < len(networks) else ""
+        yield (
+            f"Nothing could be tested{where}, which is no evidence against any link. "
+            "'Quality, and what cannot be told' gives the reason."
+        )
+    counts = {line: len(x.links_) for line, x in networks.items() if line not in untested}
+    if not counts:
+        return
+    rule, total = _rule(next(iter(networks.values()))), sum(counts.values())
+    if not total:
+        tests = counted(sum(len(network.effects_) for network in networks.values()), "effect")
+        yield f"No link passes {rule}, among {tests} tested. Noise may hide real ones."
+    elif len(counts) == 1:
+        where = f" in {''.join(counts)}" if untested else ""
+        yield f"{counted(total, 'link passes', 'links pass')} {rule}{where}."
+        yield f"The strongest: {'; '.join(links['link'].head(4))}."
+    else:
+        each = ", ".join(f"{count:,} in {line}" for line, count in counts.items())
+        span = f"from {min(counts.values()):,} to {max(counts.values()):,} in each line"
+        yield f"Links that pass {rule}: {each if len(counts) <= 4 else span}."
+        found = links.groupby("link").agg(lines=("cell_line", "nunique"), k=("k", "min"))
+        top = found.sort_values(["lines", "k"], ascending=False).head(3)["lines"]
+        names = [f"{link} (in {n} of {len(counts)})" for link, n in top.items()]
+        yield f"{'Most widely found' if top.iloc[0] > 1 else 'None is shared. The strongest'}: {'; '.join(names)}."
+
+
+def quality(flags: pd.DataFrame) -> list[str]:
+    """One sentence that counts the ``flags`` of quality control, or none if there are none."""
+    counts = [counted(n, str(kind)) for kind, n in flags["problem"].value_counts().items()]
+    return [f"Quality control found: {', '.join(counts)}."] if counts else []
+
+
+def _rule(network: SignedNetwork) -> str:
+    if network.k is not None:
+        return f"at {network.k:g} standard errors"
+    return f"at a false discovery rate of {100 * network.fdr:g}%"

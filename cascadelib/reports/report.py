@@ -55,12 +55,16 @@ class Report:
         behind: pd.DataFrame | None = None,
         on: Sequence[str] = (),
         show: bool = True,
+        if_empty: str | None = None,
     ) -> None:
         """Save ``table`` as ``tables/NAME.csv``, and show it. On the page it can be searched.
 
         With ``behind``, each row opens the rows of that table that agree with it in the columns
-        ``on``: its measurements. With ``show=False`` the page only links to the file.
+        ``on``: its measurements. With ``show=False`` the page only links to the file. With
+        ``if_empty``, a table without rows is not saved, and that sentence stands in its place.
         """
+        if table.empty and if_empty is not None:
+            return showing.say(filter(None, [if_empty]))
         table = table.reset_index() if any(table.index.names) else table.reset_index(drop=True)
         write_csv(table, self.folder / "tables" / f"{name}.csv")
         if show and len(table):

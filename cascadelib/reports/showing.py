@@ -21,3 +21,8 @@ def show(html: str, text: str) -> None:
     """Show ``html``, which is already escaped, or ``text`` where HTML cannot be shown."""
     wrapped = f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
     display({"text/html": wrapped, "text/plain": text}, raw=True)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """A number with its noun, as in "1 link" and "1,200 links"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

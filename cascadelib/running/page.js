@@ -89,5 +89,6 @@ for (const image of document.querySelectorAll("section img")) {
   image.replaceWith(button);
   button.append(image);
 }
+addEventListener("beforeprint", () => document.querySelectorAll(".more").forEach((more) => (more.open = true)));
 dialog.querySelector("button").onclick = () => dialog.close();
 dialog.onclick = ({ target }) => target === dialog && dialog.close();

@@ -14,6 +14,7 @@ import jinja2
 import mistune
 
 HERE = Path(__file__).parent
+OPEN_FIGURES = 2  # of one cell; the rest are a click away
 
 
 def write(
@@ -72,11 +73,18 @@ def _blocks(cell: Mapping[str, Any]) -> Iterator[str]:
     """Markdown is the notebook's own text. Users' text arrives in outputs, already escaped."""
     if cell["cell_type"] == "markdown":
         yield str(mistune.html(cell["source"]))
-    for data in (output["data"] for output in cell.get("outputs", [])):
+    outputs = [output["data"] for output in cell.get("outputs", [])]
+    images = [place for place, data in enumerate(outputs) if "image/png" in data]
+    folded = images[OPEN_FIGURES:] if len(images) > OPEN_FIGURES + 1 else []
+    for place, data in enumerate(outputs):
         text = data.get("text/plain", "")
+        if [place] == folded[:1]:
+            yield f'<details class="more"><summary>{len(folded)} more figures</summary>'
         if "image/png" in data:
             name = escape(text.partition(":")[0].replace("_", " "))
             yield f'<img alt="{name}" src="data:image/png;base64,{data["image/png"].strip()}">'
         else:
             html = data.get("text/html") or f"<pre>{escape(text)}</pre>"
             yield html.replace("<a data-file=", "<a href=")
+    if folded:
+        yield "</details>"

@@ -7,6 +7,7 @@ import json
 import os
 import re
 from difflib import SequenceMatcher
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,8 @@ class Recording:
         starts = [index for index, source in enumerate(sources) if _sets_parameters(source)]
         if not starts:
             raise InputError("A report needs a notebook whose cell of parameters has been run.")
-        self.cells = [_code(source) for source in sources[starts[-1] : -1]]
+        before = takewhile(lambda source: "Report(" not in source, sources[starts[-1] : -1])
+        self.cells = [_code(source) for source in before]  # but not an earlier run's cells
         self.names = parameters.assigned(self.cells[0]["source"])
         self.parameters = self._values()
         self.seen: set[str] = set()

@@ -15,7 +15,16 @@ def test_lines_are_split_and_stacked_again():
     lines = CellLines.split(TABLE)
     assert list(lines) == ["a", "B", "c"]
     assert lines.table().to_numpy().tolist() == [["a", 1], ["a", 3], ["B", 2], ["c", 4]]
-    assert list(CellLines.split(TABLE, column="")) == [""]
+    grouped = TABLE.copy()
+    grouped.attrs["declaration"] = 'group = ["Cell line"]'
+    assert list(CellLines.split(grouped)) == [""]
+
+
+def test_new_rows_go_to_their_own_lines_model():
+    known = CellLines.split(TABLE)
+    assert CellLines({"b": 1}).spelt_as(known) == {"B": 1}
+    with pytest.raises(InputError, match="has no model"):
+        CellLines({"": 1}).spelt_as(known)
 
 
 def test_each_line_has_its_own_model_and_its_own_argument():
