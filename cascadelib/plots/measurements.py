@@ -95,7 +95,9 @@ def link_wells(wells: pd.DataFrame, ax: Axes) -> None:
     row, links = pd.factorize(wells["link"])
     y = row + 0.17 * (pd.Index(list(ARMS)).get_indexer(wells["arm"]) - 1.5)
     faint, x, colour = wells["faint"], wells["response"], wells["arm"].map(ARMS).tolist()
-    ax.hlines(np.arange(len(links)) + 0.5, 0, 1, "#DDDDDD", lw=0.5, transform=ax.get_yaxis_transform())
+    ax.hlines(
+        np.arange(len(links)) + 0.5, 0, 1, "#DDDDDD", lw=0.5, transform=ax.get_yaxis_transform()
+    )
     ax.axvline(0, color="black", linewidth=0.5)
     ax.scatter(x, y, np.where(faint, 5, 18), colour, alpha=np.where(faint, 0.4, 1), linewidths=0)
     ax.set_yticks(range(len(links)), links, size=7.5)

@@ -78,7 +78,9 @@ def grid(
     across = max(min(count, columns), 1)
     rows, width = -(-count // across), PAGE_WIDTH * min((across + 0.5) / columns, 1)
     height = 0.5 + 1.9 * rows
-    figure, axes = panels(rows, across, width=width, height=height, title=title, synthetic=synthetic)
+    figure, axes = panels(
+        rows, across, width=width, height=height, title=title, synthetic=synthetic
+    )
     for ax in axes[count:]:
         ax.remove()
     return figure, axes[:count]

@@ -88,7 +88,11 @@ def read_new(path: Paths, table: pd.DataFrame, jobs: int | None = None) -> CellL
     kept = ("scale", "decimal", "flagged", "group", "dose", "replicate", "response")
     new = read_measurements(path, declaration={word: stated.get(word) for word in kept})
     if column := [name for name in stated.get("cell_line_column", []) if name in new]:
-        new = new if column[0] in stated.get("group", []) else new.rename(columns={column[0]: "cell_line"})
+        new = (
+            new
+            if column[0] in stated.get("group", [])
+            else new.rename(columns={column[0]: "cell_line"})
+        )
     lines = CellLines.split(new, jobs)
     if only := stated.get("cell_line"):  # the others were left out on purpose
         return CellLines({k: x for k, x in lines.items() if fold(k) in ("", fold(only))} or lines)
