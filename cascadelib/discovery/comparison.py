@@ -31,13 +31,13 @@ def compare_networks(networks: Mapping[str, Any]) -> pd.DataFrame:
     claims, keys = pd.factorize(_claims(links))
     keys = keys.to_frame(index=False, name=[*EFFECT, "sign"])
     measured = np.stack([_measured(network, keys) for network in networks.values()], axis=-1)
-    score, effect, se, called, drawn = measured  # each by claim and line
+    score, effect, se, called, drawn, most = measured  # each by claim and line
 
     weight = np.where(called == 1, np.fmax(se, 1e-12) ** -2.0, 0)
     total = weight.sum(axis=1, keepdims=True)
     with np.errstate(invalid="ignore", divide="ignore"):
         usual = np.nansum(weight * effect, axis=1, keepdims=True) / total
-        smaller = (usual - effect) / np.sqrt(se**2 + 1 / total) > ndtri(0.95)
+        smaller = (usual - most) / np.sqrt(se**2 + 1 / total) > ndtri(0.95)
     lacking = smaller & (score < ndtri(0.95)) & (called == 0)
 
     # A link claims the stimulus's effect, the inhibitor's, or both.
@@ -79,7 +79,7 @@ def _claims(links: pd.DataFrame) -> pd.MultiIndex:
 
 
 def _measured(network: Any, claims: pd.DataFrame) -> np.ndarray:
-    """Each claim's score, effect and error in one line, and if it is called or inferred."""
+    """Each claim's score, effect and error in one line, if called or inferred, and its top size."""
     effects = network.effects_.sort_values("score", key=np.abs, ascending=False, kind="stable")
     effects = effects.sort_values("called", ascending=False, kind="stable").drop_duplicates(EFFECT)
     found, sign = claims.merge(effects, on=EFFECT, how="left"), claims["sign"]
@@ -90,6 +90,9 @@ def _measured(network: Any, claims: pd.DataFrame) -> np.ndarray:
     proteins = [network.nodes_.get(name, name) for name in claims["readout"].tolist()]
     steps = zip(claims["stimulus"].tolist(), sign.tolist(), proteins, strict=True)
     drawn = [step in inferred for step in steps]
+    # A slight dip at one time may hide a rise nearly as large at another.
+    may_hide = ~found["called"].eq(True) & (effects["time"].nunique() > 1)
+    most = np.where(may_hide, found["effect"].abs(), sign * found["effect"])
     return np.array(
-        [sign * found["score"], sign * found["effect"], found["se"], called, drawn], float
+        [sign * found["score"], sign * found["effect"], found["se"], called, drawn, most], float
     )

@@ -1,7 +1,7 @@
 """From links to one graph: the cascade in order, with its feedback."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -79,15 +79,17 @@ def link_names(links: pd.DataFrame, nodes: Mapping[str, str] | None = None) -> p
         direct = f"{stimulus} {'→' if link.sign > 0 else '⊣'} {link.readout}"
         if not link.inhibitor:
             return direct
-        context = f"under {stimulus}" if stimulus else "(unstimulated)"
+        context = (
+            f"{'against' if link.sign else 'under'} {stimulus}" if stimulus else "(unstimulated)"
+        )
         last = f"{link.inhibitor} {'→' if link.inhibitor_sign < 0 else '⊣'} {link.readout}"
         if len({key(nodes.get(name, name)) for name in link[1:3]}) > 1:
             return f"{stimulus} → {last}" if link.is_mediated else f"{last} {context}"
         drug = f"inhibiting {link.inhibitor}"
-        if link.inhibitor_sign > 0:
-            return f"{last} {context}, feedback"
         if link.is_mediated:
             return f"{direct}, blocked by {drug}"
+        if link.inhibitor_sign > 0:
+            return f"{last} {context}, feedback"
         return f"{drug} lowers {link.readout} {context}"
 
     rows = as_links(links)
@@ -123,13 +125,8 @@ def cascade(
     for index, link in enumerate(rows):
         for step in link._replace(stimulus="+".join(contexts[link.stimulus])).steps():
             support[step].append(index)
-    sizes: dict[str, dict[Condition, float]] = defaultdict(dict)
-    called = effects[effects["called"]].sort_values("score", key=abs, kind="stable")
-    columns = (called[name].tolist() for name in [*tested, "effect"])
-    for stimulus, drug, readout, effect in zip(*columns, strict=True):
-        sizes[node[readout]][contexts[stimulus], node.get(drug, "")] = effect  # the clearest stays
+    sizes = _called_sizes(effects, contexts, node)
 
-    direct = {step for step, seen in support.items() if any(not rows[i].inhibitor for i in seen)}
     inhibited = [name for name, kind in types.items() if kind == "inhibited protein"]
     backbone, feedback = _backbone(list(support), inhibited)
     k, confidence = links["k"].tolist(), links["confidence"].tolist()
@@ -138,20 +135,24 @@ def cascade(
         for step, seen in support.items()
         if step not in feedback
     }
-    explained = _explained(strongest, sizes, backbone) - direct
+    longer = _longer_routes(strongest, sizes, backbone)
+    for (source, sign, target), seen in support.items():
+        if any(not rows[i].inhibitor for i in seen):
+            longer.pop((source, sign, target), None)
+        elif source not in backbone and "+" in source:  # one of a mixture may get there alone
+            alone = [(name, sign, target) for name in split(source)]
+            longer |= {(source, sign, target): [step] for step in alone if step in support}
 
     table: list[tuple[Any, ...]] = []
     gates: dict[Step, str] = {}
-    for step, seen in support.items():
-        if step in explained:
-            continue
-        source, sign, target = step
+    for step in dict.fromkeys(_replaced(support, longer)):
+        (source, sign, target), seen = step, support[step]
         by_drug = source in backbone
         about = (
             max(confidence[i] for i in seen),
             k[seen[0]],
             step in feedback,
-            not by_drug and all(rows[i].readout != target for i in seen),
+            not by_drug and sign * sizes[target].get((split(source), ""), 0) <= 0,
             ", ".join(sorted({rows[i].stimulus or "none" for i in seen})) if by_drug else "",
         )
         for edge in [Edge(*step, "")] if by_drug else _gated(step, gates):
@@ -167,6 +168,24 @@ def cascade(
     rules = fit_rules(calls, list(contexts.values()), routes, backbone)
     rules |= {joint: [[(n, True) for n in split(s)]] for s, _, joint in gates if joint not in types}
     return attach_rules(edges, rules)
+
+
+def _called_sizes(
+    effects: pd.DataFrame, contexts: Mapping[str, Context], node: Mapping[str, str]
+) -> dict[str, dict[Condition, float]]:
+    """Each node's called effects."""
+    sizes: dict[str, dict[Condition, float]] = defaultdict(dict)
+    called = effects[effects["called"]].sort_values("score", key=abs, kind="stable")
+    columns = (called[name].tolist() for name in ["stimulus", "inhibitor", "readout", "effect"])
+    for stimulus, drug, readout, effect in zip(*columns, strict=True):
+        sizes[node[readout]][contexts[stimulus], node.get(drug, "")] = effect  # the clearest stays
+    return sizes
+
+
+def _replaced(steps: Iterable[Step], longer: dict[Step, list[Step]]) -> Iterator[Step]:
+    """The steps, with each shortcut's route in its place, so that the route takes its rank."""
+    for step in steps:
+        yield from _replaced(longer[step], longer) if step in longer else [step]
 
 
 def _gated(step: Step, gates: dict[Step, str]) -> list[Edge]:
@@ -196,12 +215,12 @@ def _backbone(steps: list[Step], inhibited: list[str]) -> tuple[nx.MultiDiGraph,
     return backbone, feedback
 
 
-def _explained(
+def _longer_routes(
     steps: dict[Step, tuple[float, Context]],
     sizes: dict[str, dict[Condition, float]],
     backbone: nx.MultiDiGraph,
-) -> set[Step]:
-    """The steps that a longer route explains: a transitive reduction.
+) -> dict[Step, list[Step]]:
+    """A longer route for each step that has one: a transitive reduction.
 
     ``steps`` has each one's score and stimuli. A faint route cannot stand in for a clear effect.
     Nor can one through a protein that the source lowers: no inhibitor shows what raising it does.
@@ -212,21 +231,21 @@ def _explained(
             first[source].append((target, k))
         if source in backbone:
             last[target, sign].append(source)
-    # The weakest score on the best activating route from each source to each inhibited protein.
-    reach: dict[str, dict[str, float]] = defaultdict(dict)
+    # The clearest activating route from each source to each inhibited protein: score and steps.
+    best: dict[str, dict[str, tuple[float, list[Step]]]] = defaultdict(dict)
     stimuli = [source for source in first if source not in backbone]
     for source in [*reversed(list(nx.topological_sort(backbone))), *stimuli]:
         for relay, k in first[source]:
-            for end, weakest in [(relay, k), *reach[relay].items()]:
-                reach[source][end] = max(reach[source].get(end, 0), min(k, weakest))
-
-    def is_explained(source: str, sign: int, target: str, k: float, context: Context) -> bool:
+            for end, (weakest, rest) in [(relay, (k, [])), *best[relay].items()]:
+                route = min(k, weakest), [(source, 1, relay), *rest]
+                best[source][end] = max(best[source].get(end, route), route)
+    routes: dict[Step, list[Step]] = {}
+    for (source, sign, target), (k, context) in steps.items():
         size = sizes[target]
         own = abs(size.get((context, source if source in backbone else ""), 0))
-        return any(
-            reach[source].get(relay, 0) > SCORE_SHARE * k
-            and -sign * size.get((context, relay), size.get(((), relay), 0)) > EFFECT_SHARE * own
-            for relay in last[target, sign]
-        )
-
-    return {step for step, about in steps.items() if is_explained(*step, *about)}
+        for relay in last[target, sign]:
+            weakest, start = best[source].get(relay, (0, []))
+            effect = -sign * size.get((context, relay), size.get(((), relay), 0))
+            if weakest > SCORE_SHARE * k and effect > EFFECT_SHARE * own:
+                routes.setdefault((source, sign, target), [*start, (relay, sign, target)])
+    return routes

@@ -237,9 +237,10 @@ def _grid(blocks: list[pd.DataFrame], types: dict[str, str], figure: SubFigure) 
         columns = _in_order(part["source"], types)
         rows = _in_order(part["target"], types)
         marks = defaultdict(list)
-        both = part.duplicated(["source", "target"], keep=False)
-        for row, is_shared in zip(part.to_dict("records"), both, strict=True):
-            x = columns.index(row["source"]) + 0.2 * row["sign"] * is_shared
+        cells = part.groupby(["source", "target"])
+        shifts = 0.2 * (cells.cumcount() - cells.cumcount(ascending=False))
+        for row, shift in zip(part.to_dict("records"), shifts, strict=True):
+            x = columns.index(row["source"]) + shift
             marks[_mark(row)].append((x, rows.index(row["target"])))
         for (label, marker, color, is_new), places in sorted(marks.items()):
             look: dict[str, Any] = dict(marker=marker, color=color, ls="", ms=5.5, mew=0.8)
@@ -292,10 +293,10 @@ def link_statuses(comparison: pd.DataFrame, ax: Axes) -> None:
     for (row, column), score in np.ndenumerate(cells["score"].to_numpy().reshape(codes.shape)):
         text, color = "" if np.isnan(score) else f"{score:z.1f}", "k" if codes[row, column] else "w"
         ax.text(column + 0.5, row + 0.5, text, color=color, ha="center", va="center", size=7)
-    ax.set_xticks(np.arange(len(lines)) + 0.5, lines)
+    ax.set_xticks(np.arange(len(lines)) + 0.5, lines, rotation=90 * (len(lines) > 3))
     ax.set_yticks(np.arange(len(links)) + 0.5, links, size=7.5)
     ax.invert_yaxis()
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
     ax.spines[:].set_visible(False)
     key = [Patch(fc=color, ec=GREY, lw=0.4, label=name) for name, color in STATUS_COLORS.items()]
-    ax.legend(handles=key, title="score in SDs", loc="upper left", bbox_to_anchor=(1, 1))
+    ax.legend(handles=key, title="score in SEs", loc="upper left", bbox_to_anchor=(1, 1))

@@ -39,7 +39,9 @@ def fitted(rows, nodes=None, scores=None):
     z = {(s, i, r): 10.0 * (b if i else a) for s, i, r, a, b in rows}
     z |= {(s, "", r): 10.0 * a for s, _, r, a, _ in rows if a}
     effects = pd.Series(z | (scores or {})).rename_axis(EFFECT).reset_index(name="score")
-    effects = effects.assign(effect=effects.score / 5, se=0.2, called=effects.score.abs() > 4)
+    effects = effects.assign(
+        effect=effects.score / 5, se=0.2, time=30, called=effects.score.abs() > 4
+    )
     edges = cascade(links, effects, nodes)
     return SimpleNamespace(links_=links, effects_=effects, edges_=edges, nodes_=nodes or {})
 
@@ -99,6 +101,11 @@ def test_a_route_of_the_other_sign_explains_nothing():
     assert "RAF ⊣ ERK" in drawn(edges)
 
 
+def test_a_route_ranks_with_the_shortcut_that_it_replaces():
+    rows = [ORDERED[0], ("TNF", "", "p38", 1, 0), *ORDERED[1:]]
+    assert drawn(fitted(rows).edges_[:3]) == {"EGF → RAF", "RAF → MEK", "MEK → ERK"}
+
+
 def test_a_faint_route_does_not_replace_a_clear_effect():
     edges = fitted(ORDERED, scores={("EGF", "MEK", "ERK"): -4.5}).edges_
     assert {"RAF → ERK", "MEK → ERK"} <= drawn(edges)
@@ -116,6 +123,11 @@ def test_feedback_is_kept_and_a_drug_that_works_is_no_self_link():
     assert drawn(edges[edges.feedback]) == {"MEK ⊣ RAF", "MEK ⊣ MEK"}
     assert drawn(edges[~edges.feedback]) == {"EGF → RAF", "RAF → MEK", "MEK → ERK", "IL1 → p38"}
     assert not link_names(network.links_).str.contains("p38 → p38").any()
+
+
+def test_different_links_have_different_names():
+    rows = itertools.product(["EGF"], ["MEK"], ["MEK", "ERK"], [-1, 0, 1], [-1, 1])
+    assert link_names(pd.DataFrame(rows, columns=[*EFFECT, "sign", "inhibitor_sign"])).is_unique
 
 
 def test_a_drug_its_target_and_its_site_are_one_node(tmp_path):
