@@ -1,5 +1,8 @@
 """A fit as tables: strengths with their 90% intervals, and what the data cannot tell."""
 
+from functools import partial
+from typing import Any
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -101,27 +104,39 @@ def _paths(fit: Fit, layout: Layout, depth: dict[str, int]) -> tuple[pd.DataFram
     """All routes through hidden nodes between two others, summed; and the edges that carry one."""
     count, hidden, names = len(layout.edges), ~layout.observed, np.array(layout.nodes)
     system = System(fit.terms[:count], len(names))
-    matrix = system.matrix(fit.values[:count])
-    onward = np.linalg.inv(system.identity - matrix * hidden)
-    total = onward @ matrix
     reaches = system.matrix(np.ones(count)) > 0
     for node in np.flatnonzero(hidden):
         reaches |= np.outer(reaches[:, node], reaches[node])
-    source, target = np.nonzero(
-        (reaches[:, hidden] @ reaches[hidden]).T & np.outer(~hidden, ~hidden)
-    )
-    slopes = np.zeros((len(source), len(fit.terms)))
-    upstream = system.identity + hidden[:, None] * total
-    slopes[:, :count] = onward[target][:, system.target] * upstream[system.source][:, source].T
+    ends = np.argwhere((reaches[:, hidden] @ reaches[hidden]).T & np.outer(~hidden, ~hidden))
+
+    def products(ends: np.ndarray, unit: float, values: np.ndarray) -> tuple[Any, np.ndarray]:
+        (source, target), matrix = ends.T, system.matrix(values[:count])
+        onward = np.linalg.inv(system.identity - matrix * hidden)
+        total = onward @ matrix
+        upstream = system.identity + hidden[:, None] * total
+        slopes = np.zeros((*source.shape, len(values)))
+        slopes[..., :count] = onward[target][..., system.target] * upstream[system.source].T[source]
+        return total[target, source] / unit, slopes / unit
+
+    strengths, slopes = products(ends, 1, fit.values)
+    table = estimate(fit, strengths, slopes)
+    # A product's doubt is lopsided, so a close call is settled by refitting with the path at 0.
+    sd = (table["upper"] - strengths) / Z90
+    for row in np.flatnonzero((np.abs(strengths) / sd).between(1, Z90)):
+        z = np.sqrt(max(fit.price(partial(products, ends[row], sd[row] / 10)), 0))
+        if z > Z90:
+            near = "lower" if strengths[row] > 0 else "upper"
+            table.loc[row, [near, "verdict"]] = strengths[row] * (1 - Z90 / z), SUPPORTED
     through = [
         ", ".join(sorted(names[hidden & row], key=lambda name: depth.get(name, fit.size)))
-        for row in reaches[target] & reaches[:, source].T
+        for row in reaches[ends[:, 1]] & reaches[:, ends[:, 0]].T
     ]
-    paths = pd.DataFrame({"source": names[source], "through": through, "target": names[target]})
-    paths = paths.join(estimate(fit, total[target, source], slopes))
-    supported = (paths["verdict"] == SUPPORTED).to_numpy()
-    shares = (slopes * fit.values)[supported, :count] / total[target, source][supported, None]
-    return paths, (shares > MIN_CARRIED).any(axis=0)
+    paths = pd.DataFrame(
+        {"source": names[ends[:, 0]], "through": through, "target": names[ends[:, 1]]}
+    )
+    supported = (table["verdict"] == SUPPORTED).to_numpy()
+    shares = (slopes * fit.values)[supported, :count] / strengths[supported, None]
+    return paths.join(table), (shares > MIN_CARRIED).any(axis=0)
 
 
 def _feedback(edges: pd.DataFrame, graph: nx.DiGraph, depth: dict[str, int]) -> pd.Series:

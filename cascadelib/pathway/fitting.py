@@ -1,11 +1,14 @@
 """The most probable terms for one cell line or several, and the variances about them."""
 
+from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from cascadelib.errors import InputError
 from cascadelib.pathway.lines import Line
 from cascadelib.pathway.system import Response, System, Term
 
@@ -39,9 +42,19 @@ class Fit:
             mine = {t[:5]: n for n, t in enumerate(terms) if t.cell_line in (None, line.name)}
             own = np.array(list(mine.values()))
             self._systems.append((own, System([terms[number] for number in own], size)))
-        while not self._move(values, np.inf):
-            values = np.clip(0.8 * values, self.low, self.high)
+        self._pin: Callable[[np.ndarray], tuple[float, np.ndarray]] | None = None
+        starts = (np.clip(0.8**step * values, self.low, self.high) for step in range(MAX_STEPS))
+        if not any(self._move(start, np.inf) for start in starts):
+            raise InputError("The values are too large to fit. Check their scale.")
         self._descend()
+
+    def price(self, pin: Callable[[np.ndarray], tuple[float, np.ndarray]]) -> float:
+        """The rise in cost with a further residual, which ``pin`` gives with its slopes."""
+        pinned = copy(self)
+        pinned._pin = pin
+        pinned._move(self.values, np.inf)
+        pinned._descend()
+        return pinned.cost - self.cost
 
     def again(self, terms: list[Term] | None = None, lines: list[Line] | None = None) -> "Fit":
         """Refit with other terms or data, starting from this fit."""
@@ -64,14 +77,39 @@ class Fit:
     def covariance(self) -> np.ndarray:
         return np.linalg.inv(self.curvature)
 
+    @cached_property
+    def evidence(self) -> float:
+        """2 log of the data's probability, with every unknown integrated out, less a constant."""
+        terms = np.linalg.slogdet(self.curvature * np.outer(self.sd, self.sd))[1]
+        return -self.cost - terms - sum(line.log_volume for line in self.lines)
+
     def predict(self, part: Part, design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Levels by readout and condition, and their variance without the scatter."""
         line, exposure = part.line, design[:, : part.line.exposure.shape[1]]
         response = part.system.respond(self.values[part.own], exposure, line.measured)
-        levels = response.levels + (design @ (line.absorb @ part.residuals))[..., 0]
-        slopes = response.slopes - design @ (line.absorb @ part.response.slopes)
+        levels = response.levels + (design @ line.absorbed(part.residuals))[..., 0]
+        slopes = response.slopes - design @ line.absorbed(part.response.slopes)
         variance = np.vecdot(slopes @ self.covariance[np.ix_(part.own, part.own)], slopes)
         return levels, variance + np.vecdot(design @ line.spread, design)
+
+    def forecast(self, exposure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The first line's levels in new conditions, and their variance without the noise.
+
+        What adds up is read from the data, and the network says how treatments interact. Its
+        equations let a level soar when a drug lifts a feedback, where real levels saturate. So
+        an interaction is trusted only as far as it is sure.
+        """
+        part, line = self.parts[0], self.lines[0]
+        design = line.design_for(exposure)
+        levels, variance = self.predict(part, design)
+        fitted, _ = self.predict(part, line.design)
+        carry = (design @ np.linalg.pinv(line.design)).T
+        added = np.where(line.weights > 0, line.levels, fitted) @ carry
+        synergy = levels - fitted @ carry
+        trust = line.variance / (line.variance + variance)
+        least = np.where(line.weights > 0, line.noise, 0) @ carry**2
+        variance = np.maximum(trust * variance + (1 - trust) * synergy**2, least)
+        return added + trust * synergy, variance + line.misfit[:, None] + line.well
 
     def can_move(
         self, direction: np.ndarray, which: np.ndarray | slice = slice(None)
@@ -111,6 +149,13 @@ class Fit:
             information[np.ix_(own, own)] += gram[:-1, :-1]
             curvature[np.ix_(own, own)] += gram[:-1, :-1] + np.outer(rise, rise)
             parts.append(Part(line, own, system, response, residuals))
+        if self._pin:
+            miss, rise = self._pin(values)
+            cost, pull, curvature = (
+                cost + miss**2,
+                pull - miss * rise,
+                curvature + np.outer(rise, rise),
+            )
         if not cost < ceiling:
             return False
         self.values, self.cost, self.pull, self.parts = values, cost, pull, parts
@@ -118,28 +163,31 @@ class Fit:
         return True
 
     def _with_variances(self, part: Part) -> Line:
-        """One step of restricted maximum likelihood for the scatter and the side effects."""
-        line = part.line
-        levels, variance = self.predict(part, line.design)
-        weights, freedom = line.weights, np.clip(1 - line.weights * variance, 1e-6, 1)
-        excess = ((weights * (line.levels - levels)) ** 2 - weights * freedom).sum(axis=1)
-        misfit = line.misfit + excess / (weights**2 * freedom).sum(axis=1)
+        """One step of restricted maximum likelihood for the scatter, side effects and wells."""
+        line, covariance = part.line, self.covariance[np.ix_(part.own, part.own)]
+        weighed, slopes = line.weigh(part.residuals)[..., 0], line.weigh(part.response.slopes)
 
-        sides = slice(line.exposure.shape[1])
-        effects = (line.absorb @ part.residuals)[:, sides, 0]
-        slopes = (line.absorb @ part.response.slopes)[:, sides]
-        unsure = np.vecdot(slopes @ self.covariance[np.ix_(part.own, part.own)], slopes)
-        unsure += line.spread.diagonal(axis1=1, axis2=2)[:, sides]
-        learnt = np.clip(1 - unsure / line.side[:, None], 1e-6, 1).sum(axis=1)
+        wells = line.precision @ line.well_spread
+        scatter = line.precision - wells @ line.precision - slopes @ covariance @ slopes.mT
+        total, shifts = line.precision.sum(axis=0), slopes.sum(axis=0)
+        shared = total - total @ line.well_spread @ total - shifts @ covariance @ shifts.T
+        sides = line.exposure.T @ scatter @ line.exposure
+        floor = 1e-6 * line.variance
         return replace(
             line,
-            misfit=_pooled(misfit, (freedom * (weights > 0)).sum(axis=1), line),
-            side=_pooled((effects**2).sum(axis=1) / learnt, learnt, line),
+            misfit=_rescored(line.misfit, weighed, scatter, floor),
+            side=_rescored(line.side, weighed @ line.exposure, sides, floor),
+            well=_rescored(line.well, weighed.sum(axis=0)[None], shared[None], floor)[0],
         )
 
 
-def _pooled(variances: np.ndarray, freedom: np.ndarray, line: Line) -> np.ndarray:
-    common = np.average(variances, weights=freedom)
-    return np.maximum(
-        (freedom * variances + POOLING * common) / (freedom + POOLING), 1e-6 * line.variance
-    )
+def _rescored(
+    variance: np.ndarray | float, pull: np.ndarray, precision: np.ndarray, floor: float
+) -> np.ndarray:
+    """Fisher scoring for the variance of each row's effects, drawn towards that of all rows."""
+    trace, information = precision.trace(axis1=1, axis2=2), (precision**2).sum(axis=(1, 2))
+    information += (1e-12 / floor) ** 2
+    own = variance + ((pull**2).sum(axis=1) - trace) / information
+    freedom = trace**2 / information + 1e-9
+    common = np.average(own, weights=freedom)
+    return np.maximum((freedom * own + POOLING * common) / (freedom + POOLING), floor)

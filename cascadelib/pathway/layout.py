@@ -51,7 +51,17 @@ class Layout:
         self.nodes += sorted(self.stimulated - set(self.nodes))
         self.node = {name: self.nodes.index(node) for name, node in matched.items()}
         self.measured = {matched[n] for role, n in names if role == READOUT and n in matched}
-        self.observed = np.isin(self.nodes, [*self.stimulated, *self.measured])
+        self.roles = pd.DataFrame(
+            {
+                "stimulus": np.isin(self.nodes, [*self.stimulated]),
+                "measured": np.isin(self.nodes, [*self.measured]),
+                "inhibited": np.isin(
+                    self.nodes, [matched.get(n, "") for role, n in names if role == INHIBITOR]
+                ),
+            },
+            pd.Index(self.nodes, name="node"),
+        )
+        self.observed = (self.roles["stimulus"] | self.roles["measured"]).to_numpy()
         self.notes = [
             f"The {role} {name} is not in the prior. The nearest name there is {near}."
             for name, role, near in self.unmatched.itertuples(index=False)

@@ -31,6 +31,7 @@ class Line:
     variance: float  # of a typical readout over the conditions
     misfit: np.ndarray  # each readout's variance of scatter beyond the noise
     side: np.ndarray  # and of its side effects
+    well: float  # the variance of a shift in all readouts of one condition
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -52,6 +53,29 @@ class Line:
         """Takes readouts × conditions × anything to the side effects and untreated level in it."""
         return self.spread @ (self.design.T * self.weights[:, None])
 
+    @cached_property
+    def precision(self) -> np.ndarray:
+        """Each readout's inverse covariance about the network's response, but for the wells."""
+        return self.weights[..., None] * (np.eye(len(self.design)) - self.design @ self.absorb)
+
+    @cached_property
+    def well_spread(self) -> np.ndarray:
+        return np.linalg.inv(self.precision.sum(axis=0) + np.eye(len(self.design)) / self.well)
+
+    @cached_property
+    def log_volume(self) -> float:
+        """The log determinant of the covariance about the network's response."""
+        sides = self.exposure.shape[1] * np.log(self.side) - np.linalg.slogdet(self.spread)[1]
+        wells = -np.linalg.slogdet(self.well_spread / self.well)[1]
+        return sides.sum() + wells - np.log(self.weights[self.weights > 0]).sum()
+
+    def wells(self, values: np.ndarray) -> np.ndarray:
+        """The shift that all readouts of a condition share in ``values``."""
+        return self.well_spread @ (self.precision @ values).sum(axis=0)
+
+    def absorbed(self, values: np.ndarray) -> np.ndarray:
+        return self.absorb @ (values - self.wells(values))
+
     def design_for(self, exposure: np.ndarray) -> np.ndarray:
         """New conditions go on the plates of the measured one that is most like them."""
         nearest = ((self.exposure**2).sum(axis=1) - 2 * exposure @ self.exposure.T).argmin(axis=1)
@@ -59,7 +83,8 @@ class Line:
 
     def weigh(self, values: np.ndarray) -> np.ndarray:
         """``values`` times the inverse covariance of the readouts about the network's response."""
-        return self.weights[..., None] * (values - self.design @ (self.absorb @ values))
+        weighed = self.precision @ values
+        return weighed - self.precision @ (self.well_spread @ weighed.sum(axis=0))
 
 
 class Logs:
@@ -104,6 +129,7 @@ class Logs:
             variance,
             start,
             start,
+            variance / 100,
         )
 
     def back(self, levels: np.ndarray) -> np.ndarray:

@@ -39,6 +39,7 @@ class PathwayModel(Model):
     paths_ : The same for the routes through unmeasured nodes between two others.
     inhibitors_ : The share of its target's signal that each blocks, and its effect at rest.
     rewired_ : The edges on which one cell line differs from the others.
+    nodes_ : Whether each node is a stimulus, is measured, and is inhibited.
     unmatched_ : Names in the data that are not in the prior, each with the nearest that is.
     time_, notes_ : The time that was fitted, and sentences on how the data was taken.
     """
@@ -64,7 +65,7 @@ class PathwayModel(Model):
         self._forecasters = {(lines[0].name, time, True): self._fit} if len(lines) == 1 else {}
         self.edges_, self.paths_, self.inhibitors_ = estimates.tables(self._fit, layout)
         self.rewired_ = estimates.rewired(self._fit, layout, changes)
-        self.unmatched_, self.time_ = layout.unmatched, time
+        self.nodes_, self.unmatched_, self.time_ = layout.roles, layout.unmatched, time
         self.notes_ = [*notes, *layout.notes]
         for name, experiment in experiments.items():
             self.notes_ += [f"{name}: {note}".removeprefix(": ") for note in experiment.notes]
@@ -182,9 +183,8 @@ class PathwayModel(Model):
                 self._forecasters[key] = self._fitted([self._line(*key)])
             fit, wanted = self._forecasters[key], np.flatnonzero(times == time)
             for rows in np.array_split(wanted, len(wanted) // BATCH + 1):
-                cells, line = np.ix_(rows, readouts), fit.lines[0]
-                levels, unsure = fit.predict(fit.parts[0], line.design_for(exposure[rows]))
-                mean[cells], variance[cells] = levels.T, unsure.T + line.misfit
+                cells = np.ix_(rows, readouts)
+                mean[cells], variance[cells] = (each.T for each in fit.forecast(exposure[rows]))
         margin = estimates.Z90 * np.sqrt(variance + logs.noise(mean))
         row, readout = np.nonzero(~np.isnan(mean))
         table = conditions[CONDITION_COLUMNS].take(row).reset_index(drop=True)

@@ -15,7 +15,7 @@ from cascadelib.pathway.system import EDGE, Term, edge
 
 FOLDS = 5
 SHORTLIST = 300
-ALIKE = 0.98  # the correlation of their effects at which the data cannot choose between two edges
+ALIKE = 0.995  # the correlation of their effects at which the data cannot choose between two edges
 FALSE_ALARMS = 0.05  # the chance of any rewiring among lines that are the same
 MAX_REWIRED = 8  # edges in one line
 
@@ -30,8 +30,13 @@ class Revision(NamedTuple):
 
 def missing_edges(fit: Fit, layout: Layout, count: int) -> list[tuple[Revision, Fit]]:
     """The ``count`` best new edges, each with its fit. Those between observed nodes win a tie."""
+    # A readout that lacks an edge has learnt large variances, which would hide it from the test.
+    fit = fit.again(
+        lines=[replace(x, misfit=_capped(x.misfit), side=_capped(x.side)) for x in fit.lines]
+    )
+    error = _held_out(fit).sum()
     nodes, ends = np.arange(fit.size), layout.observed
-    stimuli = np.isin([*layout.nodes, ""], [*layout.stimulated])
+    stimuli = np.append(layout.roles["stimulus"], False)
 
     sd = np.where(stimuli, fit.unit, 1)
 
@@ -47,19 +52,20 @@ def missing_edges(fit: Fit, layout: Layout, count: int) -> list[tuple[Revision, 
     best = np.argsort(-np.abs(scores), axis=None, kind="stable")[:SHORTLIST]
     targets, sources = np.divmod(best[np.abs(scores.flat[best]) > 1e-3], fit.size)
     scores, alike = test(sources, targets)
+    merit = scores**2 + ends[sources] + ends[targets]
     edges = [
         edge(source, score, target, 0, sd[source])
         for source, target, score in zip(sources, targets, scores, strict=True)
     ]
     found: list[tuple[Revision, Fit]] = []
-    left, error = np.ones(len(edges), dtype=bool), _held_out(fit, fit).sum()
+    left = np.ones(len(edges), dtype=bool)
     while left.any() and len(found) < count:
         group = np.flatnonzero(alike[np.argmax(left)] & left)
         left[group] = False
-        new, *others = sorted((edges[n] for n in group), key=lambda e: -ends[[*e[1:3]]].sum())
-        trial = fit.again([*fit.terms, new]).settled()
-        found.append((Revision(new, 1 - _held_out(trial, fit).sum() / error, others), trial))
-    return sorted(found, key=lambda each: -each[0].gain)
+        new, *others = (edges[n] for n in group[np.argsort(-merit[group], kind="stable")])
+        trial = fit.again([*fit.terms, new])
+        found.append((Revision(new, 1 - _held_out(trial).sum() / error, others), trial.settled()))
+    return sorted(found, key=lambda each: -each[1].evidence)
 
 
 def rewire(fit: Fit) -> tuple[Fit, list[Revision]]:
@@ -73,7 +79,7 @@ def rewire(fit: Fit) -> tuple[Fit, list[Revision]]:
             break
         tried.update(proposed)
         trial = fit.again([*fit.terms, *proposed]).settled()
-        ratios = _held_out(trial, fit) / _held_out(fit, fit)
+        ratios = _held_out(trial) / _held_out(fit)
         gains = {line.name: 1 - ratio for line, ratio in zip(fit.lines, ratios, strict=True)}
         kept += [Revision(t, gains[str(t.cell_line)], alike) for t, alike in proposed.items()]
         # One line's change pulls at the shared strength, and so may have implicated another.
@@ -130,8 +136,8 @@ def _score_test(
     return pull / np.hypot(spread, 1 / sd), np.abs(information) > ALIKE * np.outer(spread, spread)
 
 
-def _held_out(fit: Fit, yardstick: Fit) -> np.ndarray:
-    """Each line's squared error on hidden conditions, with the weights of ``yardstick``."""
+def _held_out(fit: Fit) -> np.ndarray:
+    """Each line's squared error on hidden conditions."""
     errors = np.zeros(len(fit.lines))
     folds = [np.random.default_rng(0).permutation(len(x.exposure)) % FOLDS for x in fit.lines]
     for fold in range(FOLDS):
@@ -143,7 +149,14 @@ def _held_out(fit: Fit, yardstick: Fit) -> np.ndarray:
             for line, out in zip(fit.lines, hidden, strict=True)
         ]
         trained = fit.again(lines=seen)
-        for number, (part, line) in enumerate(zip(trained.parts, yardstick.lines, strict=True)):
-            misses = part.residuals - line.design @ (part.line.absorb @ part.residuals)
-            errors[number] += (line.weights * misses[..., 0] ** 2)[:, hidden[number]].sum()
+        for number, (part, line) in enumerate(zip(trained.parts, fit.lines, strict=True)):
+            misses = (
+                part.residuals
+                - line.plates @ part.line.absorbed(part.residuals)[:, -line.plates.shape[1] :]
+            )
+            errors[number] += ((line.weights > 0) * misses[..., 0] ** 2)[:, hidden[number]].sum()
     return errors
+
+
+def _capped(variances: np.ndarray) -> np.ndarray:
+    return np.full_like(variances, variances.min())
