@@ -2,6 +2,7 @@
 
 import io
 import re
+from operator import methodcaller
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ def read_delimited(text: str, name: str) -> tuple[np.ndarray, str]:
     lines = text.split("\n")
     separator = _separator(lines)
     unquoted = re.sub('"[^"]*"', "", text).split("\n") if '"' in text else []
-    width = 1 + max(line.count(separator) for line in lines + unquoted)
+    width = 1 + max(map(methodcaller("count", separator), lines + unquoted))
     check_size(name, len(lines), width)
     keep_all = dict(dtype=object, na_filter=False, skip_blank_lines=False, low_memory=False)
     try:

@@ -73,11 +73,9 @@ def _header_row(top: np.ndarray) -> int:
 
 def _without_data(header: np.ndarray, body: np.ndarray) -> dict[int, str]:
     """The positions of rows that are no data, each with what it is."""
-    found = {
-        index: "a comment"
-        for index, first in enumerate(body[:, 0].tolist())
-        if first.startswith(_COMMENT) and not _has_number(body[index, 2:])
-    }
+    remarks = [first for first in set(body[:, 0]) if first.startswith(_COMMENT)]
+    rows = np.flatnonzero(np.isin(body[:, 0], remarks))
+    found = {int(index): "a comment" for index in rows if not _has_number(body[index, 2:])}
     for index in np.flatnonzero(body[:, 0] == header[0]):
         if (body[index] == header).all():
             found[int(index)] = "the header again"

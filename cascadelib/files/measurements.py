@@ -9,7 +9,7 @@ from cascadelib.files import words
 from cascadelib.files.declaration import Declaration
 from cascadelib.files.design import Design
 from cascadelib.files.reading import interpret
-from cascadelib.files.roles import TREATMENTS, row_codes
+from cascadelib.files.roles import row_codes
 from cascadelib.files.sheet import Paths, Sheet, read_sheet
 from cascadelib.files.table import as_frame
 from cascadelib.files.text import check_size, find, listed
@@ -41,8 +41,6 @@ def read_measurements(
         wide = _widened(source, samples, values, ["time"])
         wide.attrs = labels.attrs
         return reading.describe(wide, wide.columns)
-    for column in reading.where(*TREATMENTS, "cell_line_column", "unclear"):
-        source.columns[column] = source.names(column)
     if stated.cell_line:
         lines = source.names(*reading.where("cell_line_column"))
         chosen = find(stated.cell_line, sorted(set(lines) - {""}), "cell line")

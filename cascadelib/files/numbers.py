@@ -64,7 +64,7 @@ def holds_numbers(cells: np.ndarray) -> bool:
     texts = list(map(str, [*cells[:12], *cells[:: 1 + len(cells) // 12]]))
     if all(texts) and parse_plain(texts) is not None:
         return True
-    counts = Counter(map(str, cells))
+    counts = {str(cell): count for cell, count in Counter(cells.tolist()).items()}
     figures = [n for cell, n in counts.items() if FLAGGED.fullmatch(cell)]
     words = [n for c, n in counts.items() if not (FLAGGED.fullmatch(c) or MISSING.fullmatch(c))]
     if not figures:

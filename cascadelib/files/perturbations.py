@@ -80,16 +80,15 @@ def require_treatments(reading: Reading) -> None:
     """Refuse a plain table that has no column of treatments, and suggest one."""
     columns = reading.sheet.columns
     if not reading.where(*TREATMENTS, "dose") and not any(words.midas_parts(c)[0] for c in columns):
-        likeliest = max(columns, key=lambda c: _looks_like_names(columns[c]))
+        texts = [name for name in columns if not numbers.holds_numbers(columns[name])]
+        with_none = [
+            c for c in texts if any(map(words.CONTROL.fullmatch, filter(None, columns[c])))
+        ]
+        likeliest = [*with_none, *texts, *columns][0]
         reading.sheet.refuse(
             f"no column names a treatment. Name those that do, as in "
             f"{option('treatments', likeliest)}. It has {listed(columns)}."
         )
-
-
-def _looks_like_names(cells: np.ndarray) -> tuple[bool, bool]:
-    is_text = not numbers.holds_numbers(cells)
-    return is_text and any(map(words.CONTROL.fullmatch, filter(None, cells))), is_text
 
 
 def _check_unlabelled(reading: Reading, table: pd.DataFrame) -> None:
@@ -109,7 +108,6 @@ def _check_unlabelled(reading: Reading, table: pd.DataFrame) -> None:
 
 def _needs_wells(table: pd.DataFrame, keys: list[str]) -> bool:
     """Whether the nth values of a condition's readouts may be from different wells."""
-    condition = table.groupby(keys, sort=False).ngroup()
-    assumed = row_codes(condition, table.groupby([condition, "readout"]).cumcount())
-    actual = row_codes(condition, table["well"])
-    return bool((assumed != actual).any())
+    condition = row_codes(*(table[key] for key in keys))
+    nth = table.groupby(row_codes(condition, table["readout"]), sort=False).cumcount()
+    return bool((row_codes(condition, nth) != row_codes(condition, table["well"])).any())

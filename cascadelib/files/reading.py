@@ -61,8 +61,7 @@ class Reading:
             names = sheet.names(*long)
             unnamed = (names == "") & ~np.isnan(values).all(axis=1)
             sheet.refuse_any(unnamed, long[0], "names no readout. Fill it in.")
-            keys = (_folded(sheet.columns[column]) for column in self.sample_columns())
-            samples, at = row_codes(np.zeros(len(names)), *keys)[rows], rows
+            samples, at = self.codes(self.sample_columns())[rows], rows
         else:
             names, samples, at = np.array(_readout_names(sheet, columns), object), rows, places
         codes, readouts = pd.factorize(names)
@@ -122,7 +121,7 @@ class Reading:
             is_plain = role != "unclear" and not is_idle and not column.endswith(" (file)")
             if is_plain and words.midas_parts(column)[0] not in ("DA", "DV"):
                 resolved.setdefault("measured" if role == "signals" else role, []).append(column)
-        stated = declared.stated() | {"treatments": []}  # some of those are of one kind
+        stated: dict[str, Any] = declared.stated() | {"treatments": []}  # some are of one kind
         for word, names in (resolved | self.found).items():
             stated[word] = names if word == "dose_of" else [*stated.get(word, []), *names]
         table.attrs |= {"notes": sheet.notes, "declaration": Declaration(**stated).to_toml()}
@@ -160,11 +159,14 @@ def interpret(sheet: Sheet, absent: Iterable[str] = ()) -> Reading:
     named = declared_roles(sheet.columns, sheet.declared, absent)
     roles = first_roles(sheet.columns, named)
     _attach_units(sheet, roles)
+    for column in where(roles, *TREATMENTS, "cell_line_column", "plate", "replicate", "unclear"):
+        if not numbers.holds_numbers(sheet.columns[column]):
+            sheet.columns[column] = sheet.names(column)
     is_blank, labels = _rows_labelled(sheet, roles, words.BLANK, sheet.declared.blank)
     is_standard, _ = _rows_labelled(sheet, roles, words.STANDARD)
     for label in () if "blank" in absent else sheet.declared.blank:
         if fold(label) == UNLABELLED:
-            is_blank |= unlabelled(sheet, roles)
+            is_blank |= unlabelled(sheet, roles) & ~is_standard
         elif not words.BLANK.fullmatch(label) and fold(label) not in map(fold, labels):
             texts = [x for x in sheet.columns.values() if not numbers.holds_numbers(x)]
             find(label, sorted(set().union(*texts) - {""}), "label")
@@ -200,12 +202,6 @@ def _rows_labelled(
                 rows |= np.isin(cells, list(hits))
                 labels.add(label)
     return rows, sorted(labels)
-
-
-def _folded(cells: np.ndarray) -> np.ndarray:
-    """A number for each cell, whatever its letter case."""
-    codes, distinct = pd.factorize(cells)
-    return pd.factorize(np.array(list(map(fold, distinct)), dtype=object))[0][codes]
 
 
 def _attach_units(sheet: Sheet, roles: Roles) -> None:

@@ -59,8 +59,8 @@ def row_codes(*arrays: Any) -> np.ndarray:
     """A number for each row, shared by the rows that agree in all the arrays."""
     codes = np.zeros(len(arrays[0]), dtype=int)
     for cells in arrays:
-        own, levels = pd.factorize(cells, use_na_sentinel=False)
-        codes = pd.factorize(codes * len(levels) + own)[0]
+        own, levels = pd.factorize(cells)  # NaN is -1
+        codes = pd.factorize(codes * (len(levels) + 1) + own)[0]
     return codes
 
 
@@ -244,7 +244,7 @@ def _shape(columns: Columns, roles: Roles, named: Roles, varied: list[str]) -> N
     for word, found in (("readout", names), ("value", values[:1] if are_repeats else values)):
         if len(found) > 1 and found[0] not in named:
             choice = " or ".join(option(word, name) for name in found[:6])
-            rest = "A table with a column per condition needs a row per condition instead."
+            rest = "If those are conditions, turn the table so that each has a row."
             rest = "Give both to join them." if word == "readout" else rest
             raise InputError(f"Several columns may hold the {word}. Add {choice}. {rest}")
     roles |= dict.fromkeys(varied, "unclear")
@@ -285,13 +285,3 @@ def refuse_unclear(columns: Columns, roles: Roles, source: str) -> None:
         asked.append(f"{name} holds {listed(cells, 5)}. Add {', or '.join(answers)}.")
     if asked:
         raise InputError(f"{source}: it is unclear what a column is. {' '.join(asked)}")
-
-
-NAMES = (*KINDS, "treatments")
-ASIDES = ("replicate", "well", "ignore")
-
-
-def role(header: str) -> str:
-    """The role that a header alone shows."""
-    found = words.header_role(header)
-    return {"cell_line_column": "cell line", "plate": "replicate"}.get(found, found)

@@ -63,8 +63,9 @@ class Sheet:
         for place, column in enumerate(columns):
             names = names + " " + self.columns[column] if place else self.columns[column]
         usual = usual_spellings(names.tolist())
+        changed = {old: new.strip() for old, new in usual.items() if old != new.strip()}
         self.note("Read as the same name", (f"{a} = {b}" for a, b in usual.items() if a != b))
-        return np.array([usual[name].strip() for name in names.tolist()], dtype=object)
+        return np.array([changed.get(x, x) for x in names], dtype=object) if changed else names
 
     def values(self, column: str) -> np.ndarray:
         """A column of measurements, where a word is refused unless ``flagged`` is declared."""
@@ -178,7 +179,8 @@ def _use_decimal_points(sheet: Sheet, separator: str) -> None:
 
     for column in own:
         cells = sheet.columns[column]
-        if not _AMBIGUOUS_CELL.search("\n".join(cells)):
+        text = "\n".join(cells)
+        if not re.search(r"\d,\d", text) and not _AMBIGUOUS_CELL.search(text):
             continue
         mark = proven() or numbers.decimal_mark(cells)
         if not mark and separator != ",":
@@ -191,6 +193,11 @@ def _use_decimal_points(sheet: Sheet, separator: str) -> None:
                 "for decimals: --decimal point or --decimal comma.",
             )
         if mark == ",":
-            cells[:] = [
-                _AMBIGUOUS_CELL.sub(lambda x: x[0].translate(_OTHER_MARK), c) for c in cells
-            ]
+            swapped = text.translate(_OTHER_MARK).split("\n")
+            if len(swapped) != len(cells) or numbers.parse_plain(swapped) is None:
+                swapped = [_AMBIGUOUS_CELL.sub(_swap_marks, cell) for cell in cells]
+            cells[:] = swapped
+
+
+def _swap_marks(number: re.Match) -> str:
+    return number[0].translate(_OTHER_MARK)

@@ -1,5 +1,6 @@
 """Files of conditions to predict, with names matched to those of the measured data."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -70,10 +71,10 @@ def _find_treatments(reading: Reading, known: dict[str, list[str]], readouts: se
 def _match(
     one: Treatment, known: dict[str, list[str]], doses: dict[str, float], design: Design, row: int
 ) -> Treatment:
-    """A trailing i may be part of the name, and a name alone may be of either kind."""
+    """A trailing i may be part of the name, and only a header can tell a name's kind."""
     names = (one.name, f"{one.name}i", words.treatment(one.name, "inhibitors").name)
-    readings = [(kind, name) for kind in (one.kind, *known) for name in names]
-    for kind, name in readings:
+    is_sure = all(words.header_role(c) in KINDS for c in design.reading.where(*TREATMENTS))
+    for kind, name in product([one.kind] if is_sure else [one.kind, *known], names):
         dosed = name if one.dose is None else with_dose(name, one.dose)
         for label in known.get(kind, []):
             is_only_dose = one.dose in (None, 1, doses.get(f"{kind} {label}", one.dose))
@@ -81,7 +82,7 @@ def _match(
                 return Treatment(kind, label)
     asked = one.name if one.dose in (None, 1) else f"{one.name} at dose {one.dose:g}"
     choice = " and ".join(f"{kind} ({listed(names, 40)})" for kind, names in known.items())
-    return design.sheet.refuse(f"{asked} is not in the data. Use its {choice}.", row=row)
+    return design.sheet.refuse(f"{asked} is not in the data as such. Use its {choice}.", row=row)
 
 
 def _cell_lines(design: Design, data: pd.DataFrame) -> list[list[str]]:

@@ -102,6 +102,26 @@ def test_real_treatments_are_not_swallowed(read, name):
         ("TR:MEKI,DA:x,DV:x|0,5,1.5|1,5,7.5", {"inhibitors": "MEKI"}, ["/", "/MEK"]),
         ("drug,MEK|none,1.5|MEK,7.5|MEK,6.5", {"inhibitors": "MEK"}, ["/", "/MEK"]),
         ("PTEN,x|WT,1.5|KO,7.5", {"knockouts": "PTEN"}, ["/", "/PTEN KO"]),
+        ("ligand,drug,dose,x|a,,0,1.5|a,b,2,7.5", {}, ["a/", "a/b"]),
+        ("drug A,dose A,drug B,dose B,x|X,0,Y,1,1.5|X,1,Y,0,7.5", {}, ["/Y", "/X"]),
+        ("drug_row,drug_col,conc_r,conc_c,x|a,b,0,1,1.5|a,b,1,0,7.5", {}, ["/b", "/a"]),
+        ("drug,uM,x|a,0,1.5|a,1,7.5|a,3,2.5", {}, ["/", "/a@1", "/a@3"]),
+        ("Trametinib (nM),x|1,1.5|1,2.5|10,7.5|10,8.5", {}, ["/Trametinib@1", "/Trametinib@10"]),
+        (
+            "treatment,x|EGF,1.5|EGF_MEKi,7.5|EGF/Lapatinib,2.5",
+            {},
+            ["EGF/", "EGF/MEK", "EGF/Lapatinib"],
+        ),
+        ("treatment,x|-EGF,1.5|+EGF -MEKi,7.5|+EGF +MEKi,2.5", {}, ["/", "EGF/", "EGF/MEK"]),
+        ("treatment,x|Ctrl_1,1.5|Ctrl_2,2.5|IL_6_1,7.5|IL_6_2,8.5", {}, ["/", "IL_6/"]),
+        (
+            "treatment,x|Ctrl,1.5|IL_1,7.5|IL_2,8.5|IL 1 beta,2.5",
+            {},
+            ["/", "IL_1/", "IL_2/", "IL 1 beta/"],
+        ),
+        ("treatment,x|DMSO 1,1.5|DMSO 5,2.5|A 1,7.5|A 5,8.5", {}, ["/", "A 1/", "A 5/"]),
+        ("treatment,x|NT,1.5|EGF,7.5", {"control": "NT"}, ["/", "EGF/"]),
+        ("treatment,x|none,1.5|NT,7.5", {}, ["/", "NT/"]),
         ("siRNA,drug,x|MEK,,1.5|scrambled,MEK,7.5", {}, ["/MEK KD", "/MEK"]),
         (
             "a,b,x|low,high,1.5|high,low,7.5",
@@ -140,6 +160,12 @@ def test_targets_sites_and_scale_travel_with_the_table(read):
         ("drug,dose,x|A,1,1.1|A,2,5.2|A,n/a,2.3", "A has several doses"),
         ("drug,dose,x|A,1,1.1|,2,5.2", "the dose of nothing"),
         ("ligand,time,x|EGF,1 wk,1.1|EGF,1 d,5.2", "units wk, d are mixed"),
+        ("treatment,x|EtOH,1.5|EGF,7.5", "--control EtOH"),
+        ("drug,log10 dose,x|A,0,1.5|A,1,7.5", "logarithms"),
+        ("drug,logM,x|A,-9,1.5|A,-8,7.5|B,-9,2.5|B,-8,6.5", "logM holds"),
+        ("ligand,status,x" + "|EGF,naive,1.5|EGF,resistant,7.5" * 2, "status holds"),
+        ("ligand,also,x|none,,1.1|EGF,,5.2|EGF,A,2.1|EGF,B,2.6", "also holds"),
+        ("ligand,x|none,500.5|EGF,900.5|,12.5", "row 4: .*--blank unlabelled"),
         ("ligand;x|none;500|EGF;9.000", "--decimal comma"),
     ],
 )
@@ -151,6 +177,24 @@ def test_what_is_in_doubt_is_asked(read, lines, message):
 def test_a_declared_decimal_mark_and_blank(read):
     data = read("type;ligand;x|B;;20|X;none;500|X;EGF;9.000", decimal="comma", blank="B")
     assert (data["value"].tolist(), data.attrs["background"]) == ([500, 9000], {"x": 20})
+
+
+def test_standards_and_empty_wells_are_no_controls(read):
+    lines = "well,ligand,x|Std1,,9000.5|Std2,,900.5|A1,none,500.5|A2,EGF,800.5|A3,,12.5"
+    data = read(lines, blank="unlabelled")
+    assert (data["value"].tolist(), data.attrs["background"]) == ([500.5, 800.5], {"x": 12.5})
+    assert read(lines, control="unlabelled")["value"].tolist() == [500.5, 800.5, 12.5]
+
+
+def test_guides_against_one_gene_share_its_node(read):
+    data = read("siRNA,x|siNT,1.5|siKRAS#1,2.5|siKRAS_2,3.5")
+    assert data.attrs["nodes"] == {"siKRAS#1": "KRAS", "siKRAS_2": "KRAS"}
+
+
+def test_spellings_of_a_label_are_one_but_nitric_oxide_is_not_no(file):
+    path = file("ligand,protein,value\nEGF,a,1.5\negf,b,2.5\nNO,a,3.5\nno,a,4.5\n")
+    assert read_measurements(path)["ligand"].tolist() == ["EGF", "NO", "no"]
+    assert "well" not in read_perturbations(path)
 
 
 def test_several_files_are_one_experiment(read):

@@ -167,6 +167,7 @@ def test_conditions_keep_their_times_and_cell_lines(ask):
     [
         ("stimuli,inhibitors|Wnti,|TNF,MEK", r"ask.csv, row 3: TNF .*EGF@1, EGF@100, Wnti.*MEK"),
         ("stimuli,inhibitors|EGF,MEK", "row 2: EGF is not"),
+        ("stimuli,inhibitors|MEK,Wnti", "row 2: MEK is not"),
         ("TR:EGF,TR:MEKi|1,50", "MEK at dose 50"),
         ("cell line,stimuli|C,Wnti", "row 2: the cell line C .* A, B"),
     ],

@@ -16,6 +16,7 @@ from cascadelib import (
     write_midas,
     write_sif,
 )
+from cascadelib.conditions import TIDY_COLUMNS, split
 
 
 @pytest.fixture
@@ -23,10 +24,10 @@ def read(cases):
     return lambda name, **declared: read_perturbations(cases / "reading" / name, **declared)
 
 
-def first_advice(error):
-    """The first option that a message suggests, as keywords."""
-    option, name = shlex.split(re.search(r"--[\w-]+ ('.*?'|\S+)", str(error))[0])
-    return {option[2:]: name}
+def first_advice(error, count=1):
+    """The first options that a message suggests, as keywords."""
+    options = re.findall(r"--([\w-]+) ('.*?'|\S+)", str(error))[:count]
+    return {word: shlex.split(name)[0] for word, name in options}
 
 
 def test_blank_wells_are_background(read):
@@ -104,19 +105,62 @@ def test_klingers_plate_reads_as_saved(shared_data):
     }
 
 
-@pytest.mark.parametrize("reader", [read_perturbations, read_measurements])
-def test_outside_files_need_one_option_at_most(shared_data, reader):
-    asked = {}
-    for folder in ("as_saved", "midas", "hypoxia_blots"):
-        for path in (shared_data / folder).glob("*.[ct]sv"):
-            try:
-                table = reader(path)
-            except InputError as error:
-                asked[path.name[:9]] = first_advice(error)
-                table = reader(path, **first_advice(error))
-            pd.testing.assert_frame_equal(reader(path, declaration=Declaration.of(table)), table)
-    expected = {
-        **dict.fromkeys(["barney_MB", "barney_SK"], {"treatments": "column 1"}),
-        **dict.fromkeys(["lf_02_hif", "lf_05_hif"], {"treatments": "oxygen"}),
-    }
-    assert asked == (expected if reader is read_perturbations else {})
+BARNEY = {"treatments": "column 1", "control": "TCPS DMSO"}
+HYPOXIA = {"treatments": "oxygen", "control": "21%"}
+# The start of a file's name: the advice that it needs, and its numbers of cell lines, stimuli,
+# inhibitors, times and readouts.
+OUTSIDE = {
+    "as_saved/barney_MB231": (BARNEY, 1, 19, 0, 1, 12),
+    "as_saved/barney_SKBR3": (BARNEY, 1, 19, 0, 1, 13),
+    "as_saved/colorectal_CAR1": ({}, 1, 5, 6, 2, 14),
+    "as_saved/colorectal_HT29_midas": ({}, 1, 5, 7, 2, 14),
+    "as_saved/colorectal_HT29_processed": ({}, 1, 5, 7, 2, 14),
+    "as_saved/fujita": ({}, 1, 6, 0, 8, 3),
+    "as_saved/klinger_ht29": ({}, 1, 2, 3, 1, 8),
+    "hypoxia_blots/lf_02": (HYPOXIA, 1, 1, 0, 4, 3),
+    "hypoxia_blots/lf_05": (HYPOXIA, 1, 1, 0, 4, 3),
+    "hypoxia_blots/lf_bay": ({}, 1, 1, 0, 5, 3),
+    "midas/MD-LGA": ({}, 2, 10, 7, 3, 19),
+    "midas/MD-TR": ({}, 1, 5, 0, 7, 12),
+    "midas/MD-ToyPB": ({}, 1, 2, 2, 16, 6),
+    "midas/MD-test_1cue": ({}, 1, 1, 0, 2, 2),
+    "midas/MD-test_no_celllines": ({}, 1, 1, 0, 5, 6),
+    "midas/MD-test_no_time0": ({}, 1, 1, 0, 4, 6),
+    "midas/MD-test_time0": ({}, 1, 1, 1, 3, 1),
+    "midas/RawData": ({}, 2, 1, 6, 3, 11),
+}
+
+
+@pytest.mark.parametrize("name", OUTSIDE)
+def test_outside_files_read_rightly_after_one_message_at_most(shared_data, tmp_path, name):
+    (path,), (advice, *counts) = shared_data.glob(f"{name}*"), OUTSIDE[name]
+    if advice:
+        with pytest.raises(InputError) as error:
+            read_perturbations(path)
+        assert first_advice(error.value, 2) == advice
+    data = read_perturbations(path, **advice)
+    given = [{x for xs in data[kind] for x in split(xs)} for kind in ("stimuli", "inhibitors")]
+    lines, times, readouts = data[["cell_line", "time", "readout"]].nunique()
+    assert [lines, *map(len, given), times, readouts] == counts
+
+    cells = pd.read_csv(path, sep=None, engine="python", encoding="utf-8-sig")
+    samples = cells[cells["type"] != "blank"] if "type" in cells else cells
+    names = [c for c in cells if c.removeprefix("DV:") in {"value", *data["readout"]}]
+    assert set(data["value"].round(6)) == set(samples[names].stack().dropna().round(6))
+
+    for reader, table in [(read_perturbations, data), (read_measurements, read_measurements(path))]:
+        pd.testing.assert_frame_equal(reader(path, declaration=Declaration.of(table)), table)
+
+    cells = pd.read_csv(path, sep=None, engine="python", encoding="utf-8-sig", na_filter=False)
+    cells = cells.rename(columns={"Unnamed: 0": "column 1"}).sample(frac=1, random_state=0)
+    cells.sample(frac=1, axis=1, random_state=0).to_csv(tmp_path / "mixed.csv", index=False)
+    mixed = read_perturbations(tmp_path / "mixed.csv", **advice)
+    in_order = [sorted(x[TIDY_COLUMNS].round(6).to_numpy().tolist()) for x in (mixed, data)]
+    assert in_order[0] == in_order[1]
+
+
+def test_outside_priors_read_as_saved(shared_data):
+    for name in ("klinger", "colorectal"):
+        path = shared_data / "as_saved" / f"{name}_prior.sif"
+        edges = read_sif(path)[["source", "sign", "target"]].astype(str).to_numpy().tolist()
+        assert edges == [line.split() for line in path.read_text().splitlines()]
