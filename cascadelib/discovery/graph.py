@@ -141,7 +141,8 @@ def cascade(
             longer.pop((source, sign, target), None)
         elif source not in backbone and "+" in source:  # one of a mixture may get there alone
             alone = [(name, sign, target) for name in split(source)]
-            longer |= {(source, sign, target): [step] for step in alone if step in support}
+            if found := [step for step in alone if step in support]:
+                longer[source, sign, target] = found
 
     table: list[tuple[Any, ...]] = []
     gates: dict[Step, str] = {}
