@@ -6,7 +6,6 @@ from scipy.special import ndtr, ndtri
 
 from cascadelib.conditions import join, split
 
-SUPPORTED = 0.02  # a treatment's effect under other stimuli, as a one-sided p-value
 SPARE = 10  # keeps a family of very few tests from passing them uncorrected
 LINK = ["stimulus", "inhibitor", "readout", "sign", "inhibitor_sign"]
 MEASURES = ["k", "effect", "lower", "upper", "q", "time", "confidence"]
@@ -22,10 +21,9 @@ def q_values(p: np.ndarray, spare: float = 0) -> np.ndarray:
 def call_effects(tests: pd.DataFrame, fdr: float, k: float | None, signed: bool) -> pd.DataFrame:
     """A row per effect of a stimulus, a mixture or an inhibitor, with its ``q``, and if ``called``.
 
-    Tests are corrected in families that other evidence sets apart. An inhibitor that undoes a
-    stimulus's effect, or that does the same under other stimuli, is far likelier to be real than
-    the rest, and so need not share their threshold. No q is below the least that one family of
-    all tests would give, so an experiment without effects has no more chances for being divided.
+    Tests are corrected in families. An inhibitor that undoes a stimulus's effect is far likelier
+    to be real than the rest, and so need not share their threshold. No q is below the least that
+    one family of all tests would give, so data without effects has no more chances for that.
     """
     least = q_values(tests["p"].to_numpy()).min(initial=1)
 
@@ -42,13 +40,10 @@ def call_effects(tests: pd.DataFrame, fdr: float, k: float | None, signed: bool)
 
     drugs = tests[tests["is_inhibitor"]]
     drugs = drugs.rename(columns={"context": "stimulus", "treatment": "inhibitor"})
-    undoes = _signs(drugs, stimuli) == -np.sign(drugs["score"])
-    supported = ~undoes & (drugs["support"] < SUPPORTED)
-    rest = drugs[~undoes & ~supported]
-    families = [(drugs[undoes], 0), (drugs[supported], SPARE), (rest, len(tests) - len(rest))]
-    drugs = pd.concat(decide(family, -1, spare) for family, spare in families).sort_index()
-    if k is None:
-        drugs = _with_general_effects(drugs, fdr, least, signed)
+    undoes = _signs(drugs, stimuli) * drugs["score"] < 0
+    basal = drugs["stimulus"] == ""
+    families = [(undoes, 0), (basal, SPARE), (~undoes & ~basal, SPARE)]
+    drugs = pd.concat(decide(drugs[rows], -1, spare) for rows, spare in families).sort_index()
     return pd.concat([stimuli, drugs], ignore_index=True)
 
 
@@ -87,21 +82,6 @@ def _joint(stimuli: pd.DataFrame, single: pd.DataFrame) -> pd.DataFrame:
         ["p", "size"], ascending=[False, True]
     )
     return ranked.drop_duplicates(["stimulus", "readout"]).drop(columns=["sign", "novel", "size"])
-
-
-def _with_general_effects(
-    drugs: pd.DataFrame, fdr: float, least: float, signed: bool
-) -> pd.DataFrame:
-    """An effect that shows only when all stimuli are pooled is put where it shows best."""
-    pair = drugs.groupby(["inhibitor", "readout"]).ngroup()
-    best = drugs.loc[drugs["p"].groupby(pair).idxmin()]
-    q = pd.Series(q_values(best["anywhere"].to_numpy(), SPARE).clip(min=least), best.index)
-    lacking = ~drugs["called"].groupby(pair).any().to_numpy()
-    found = best.index[
-        lacking & (q <= fdr) & (best["support"] < 0.1) & (signed | (best["score"] < 0))
-    ]
-    drugs.loc[found, "q"], drugs.loc[found, "called"] = q[found], True
-    return drugs
 
 
 def links_from(effects: pd.DataFrame) -> pd.DataFrame:

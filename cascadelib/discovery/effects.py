@@ -10,6 +10,7 @@ from cascadelib.discovery.references import Levels
 from cascadelib.experiment.measurements import ratio
 
 STRAY, STRAY_WORTH = 0.002, 100  # faults per difference and direction, before any is counted
+MIN_CONTEXTS = 3
 EFFECT = ["is_inhibitor", "treatment", "context"]
 
 
@@ -76,72 +77,69 @@ def pooled(parts: Estimate, group: np.ndarray, weight: np.ndarray | float = 1.0)
 
 
 class Tested(NamedTuple):
-    """By effect and readout: the ``best`` of several looks, its ``time``, and the p-value.
-
-    ``support`` is the chance that noise would show the treatment's effect, in this direction,
-    under the other stimuli. ``anywhere`` is the p-value of its effect under all of them.
-    """
+    """By effect and readout: the ``best`` of several looks, its ``time``, and the p-value."""
 
     names: pd.DataFrame
     best: Estimate
     time: np.ndarray
     p: np.ndarray
-    support: np.ndarray
-    anywhere: np.ndarray
 
 
 def compare(
     steps: Estimate, pairs: pd.DataFrame, dof: np.ndarray, area: np.ndarray | None
 ) -> Tested:
-    """Look at each effect in its plain pair and in all its pairs, at each time and over time.
+    """Look at each effect in its plain pair, in all its pairs, and under all stimuli together.
 
-    With ``area``, the weights of the times, look over time alone. The p-value is the best look's,
-    times the number of looks.
+    Each look is at each time and over time or, with ``area``, the weights of the times, over time
+    alone. The p-value is the best look's, times the number of looks.
     """
     effect = pairs.groupby(EFFECT).ngroup().to_numpy()
     names = pairs[EFFECT].drop_duplicates().reset_index(drop=True)
     treatment = names.groupby(EFFECT[:2]).ngroup().to_numpy()
     plain = pairs["plain"].to_numpy()[:, None, None]
-    whole, alone = pooled(steps, effect), pooled(steps, effect, plain)
-    same = (alone.effect == whole.effect) & (alone.variance == whole.variance)
-    alone.effect[same] = np.nan
-    rest = pooled(steps, effect, ~plain)
-    whole, alone, rest = (_with_course(part, area) for part in (whole, alone, rest))
-
-    looks = Estimate(*(np.concatenate(both, axis=1) for both in zip(alone, whole, strict=True)))
-    sign = np.sign(looks.effect)
+    alone, rest, whole = (pooled(steps, effect, weight) for weight in (plain, ~plain, 1.0))
+    peak = np.argmax(np.nan_to_num(np.abs(whole.effect), nan=-1), axis=1)
+    alone.effect[np.isnan(rest.effect)] = np.nan  # it would only repeat the whole
+    alone, rest, whole = (_with_course(part, area) for part in (alone, rest, whole))
     elsewhere = _others(whole, treatment)
-    support = np.concatenate(
-        [elsewhere.tail(dof, np.sign(look.effect)) for look in (alone, whole)], axis=1
-    )
-    echo = support.copy()
-    echo[:, : rest.effect.shape[1]] = np.fmin(
-        echo[:, : rest.effect.shape[1]], rest.tail(dof, np.sign(alone.effect))
-    )
+    general = _general(whole, treatment, (names["context"] == "").to_numpy())
+
     # A lone difference is noise, or a fault that the treatment's other wells echo by chance.
-    noise, size = looks.tail(dof), np.abs(looks.effect / looks.se)
-    idle = np.tile(_has_idle_context(names, whole), (1, 2, 1))
-    stray = _stray_rate(size, looks.lone & idle & (echo > 0.1))
-    tails = noise + looks.lone * stray * np.fmin(2 * echo, 1)
+    signs = np.sign(alone.effect), np.sign(whole.effect)
+    echoes = [
+        np.fmin(elsewhere.tail(dof, signs[0]), rest.tail(dof, signs[0])),
+        elsewhere.tail(dof, signs[1]),
+        np.zeros(general.effect.shape),
+    ]
+    looks, echo = _side_by_side(alone, whole, general), np.concatenate(echoes, axis=1)
+    idle = np.tile(_has_idle_context(names, whole), (1, len(echoes), 1))
+    stray = _stray_rate(np.abs(looks.effect / looks.se), looks.lone & idle & (echo > 0.1))
+    tails = looks.tail(dof) + looks.lone * stray * np.fmin(2 * echo, 1)
+
     best = np.argmin(np.nan_to_num(tails, nan=2), axis=1)
     index = np.arange(len(names))[:, None], best, np.arange(best.shape[1])
-    p = 2 * tails[index] * (~np.isnan(sign)).sum(axis=1)
-
-    times = steps.effect.shape[1]
-    peak = np.argmax(np.nan_to_num(np.abs(pooled(steps, effect).effect), nan=-1), axis=1)
+    p = 2 * tails[index] * (~np.isnan(tails)).sum(axis=1)
     look = best % whole.effect.shape[1]
-    time = np.where((look < times) & (area is None), look, peak)
-    overall = pooled(whole, treatment)
-    tails = overall.tail(dof) + overall.lone
-    anywhere = 2 * np.fmin.reduce(tails, axis=1) * (~np.isnan(tails)).sum(axis=1)
-    return Tested(
-        names,
-        looks.take(index),
-        time,
-        p.clip(max=1),
-        support[index],
-        anywhere[treatment].clip(max=1),
-    )
+    time = np.where((look < steps.effect.shape[1]) & (area is None), look, peak)
+    return Tested(names, looks.take(index), time, p.clip(max=1))
+
+
+def _general(parts: Estimate, treatment: np.ndarray, at_rest: np.ndarray) -> Estimate:
+    """A treatment's effect under all stimuli together, put under just one of them.
+
+    That is none at all if resting cells show half of the effect, or else where it is largest.
+    """
+    general = pooled(parts, treatment).take((treatment,))
+    starts = np.flatnonzero(np.diff(treatment, prepend=-1))
+    share = np.nan_to_num(ratio(parts.effect * general.effect, general.effect**2), nan=-np.inf)
+    share[at_rest[:, None, None] & (share > 0.5)] = np.inf
+    chosen = (share > 0) & (share == np.maximum.reduceat(share, starts)[treatment])
+    chosen &= np.add.reduceat(~np.isnan(parts.effect), starts, dtype=int)[treatment] >= MIN_CONTEXTS
+    return general._replace(effect=np.where(chosen, general.effect, np.nan))
+
+
+def _side_by_side(*looks: Estimate) -> Estimate:
+    return Estimate(*(np.concatenate(parts, axis=1) for parts in zip(*looks, strict=True)))
 
 
 def _has_idle_context(names: pd.DataFrame, effects: Estimate) -> np.ndarray:
@@ -173,7 +171,7 @@ def _with_course(by_time: Estimate, area: np.ndarray | None) -> Estimate:
     if area is not None:
         return course
     course.effect[(~np.isnan(by_time.effect)).sum(axis=1, keepdims=True) < 2] = np.nan
-    return Estimate(*(np.concatenate(both, axis=1) for both in zip(by_time, course, strict=True)))
+    return _side_by_side(by_time, course)
 
 
 def _others(parts: Estimate, group: np.ndarray) -> Estimate:

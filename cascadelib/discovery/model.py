@@ -106,8 +106,6 @@ def _table(tested: Tested, experiment: Checked, times: np.ndarray) -> pd.DataFra
         "step": best.effect,
         "step_se": best.se,
         "p": tested.p,
-        "support": tested.support,
-        "anywhere": tested.anywhere,
     }
     row, readout = np.nonzero(~np.isnan(tested.p))
     found = {name: values[row, readout] for name, values in columns.items()}

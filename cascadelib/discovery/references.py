@@ -64,8 +64,10 @@ def _rest_at_baseline(later: Levels, whole: Levels, is_start: np.ndarray) -> Non
     for row, (_, inhibitors) in enumerate(whole.conditions):
         rows[inhibitors].append(row)
     start, count = whole.value[:, is_start], whole.weight[:, is_start]
-    spread = [quantile(part, 1) - quantile(part, 0) for part in (start, whole.value)]
-    subtracted = count.any(axis=(1, 2)).sum() > 1 and not (spread[0] > 1e-9 * spread[1]).any()
+    # Each baseline was subtracted if time 0 is constant, and the later controls are not.
+    control = whole.value[[whole.conditions.index(UNTREATED)]]
+    spread = [quantile(x, 1) - quantile(x, 0) for x in (start, np.vstack([*start, *control]))]
+    subtracted = count.any(axis=(1, 2)).sum() > 1 and np.nansum(spread[0]) < 1e-9 * np.nansum(spread[1])
     if subtracted:
         later.weight[:] = later.weight.clip(max=1)
     rested = False

@@ -53,7 +53,7 @@ def readout_noise(
         source = "set to a tenth of the range, as the values look Boolean or rescaled to 0–1"
         return Scatter(Scale(plain.name), ones * (np.ptp(later) / 10) ** 2, ones * np.inf), source
 
-    steady = steady_scale(plain, replicates if enough else apart)
+    steady = steady_scale(plain, replicates if enough else apart, enough)
     own, quietest = (_estimate(steady, kinds) for kinds in ([replicates], [apart, crossed]))
     if not enough:
         source = "estimated without replicates, from the differences that look like noise"

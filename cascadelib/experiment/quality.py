@@ -23,6 +23,7 @@ from cascadelib.experiment.wells import (
 FLAGS = ["problem", "plate", "stimuli", "inhibitors", "time", "well", "readout", "value"]
 FLAGS += ["size", "action"]
 OUTLYING = 6.0  # standard deviations from the other replicates
+FEW_PAIRS = 10  # with fewer, time 0 is needed to show the noise
 MAX_READOUTS = 200  # more no longer change which wells fail
 
 
@@ -179,6 +180,10 @@ class Checked(Experiment):
         mean, later = ratio(total, count), ~self.is_start
         pairs = condition_pairs(self.conditions, adjacent=True)
         apart, crossed = scatter.neighbours(mean[:, later], count[:, later], pairs)
+        if len(apart.rows) < FEW_PAIRS:
+            unstimulated = np.array([not stimuli for stimuli, _ in self.conditions])
+            resting = (unstimulated[:, None] | self.is_start) & count.any(axis=2)
+            apart = scatter.at_rest(mean, count, resting, apart)
         return Evidence(replicates, apart, crossed, mean[:, self.is_start])
 
     def _moved(self, levels: np.ndarray, shift: np.ndarray) -> np.ndarray:

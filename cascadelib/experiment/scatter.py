@@ -61,7 +61,7 @@ def repeats(group: np.ndarray) -> np.ndarray:
     return pairs[(size > 2) | (size == 2) & (place == 0)]
 
 
-def steady_scale(plain: Scale, pairs: Differences) -> Scale:
+def steady_scale(plain: Scale, pairs: Differences, are_replicates: bool) -> Scale:
     """The knee at which ``pairs`` are likeliest to be noise of one size, or else an effect.
 
     It is in proportion to each readout's level, or the same for all. Differences and z-scores
@@ -91,7 +91,7 @@ def steady_scale(plain: Scale, pairs: Differences) -> Scale:
 
     best = min(map(likeliest, [size, np.full_like(size, np.median(size))]), key=misfit)
     # Effects favour a bend too, so the plain scale stands unless it is clearly worse.
-    margin = MARGIN * np.count_nonzero(~np.isnan(raw)) if plain.knee is None else 0
+    margin = 2 + MARGIN * np.count_nonzero(~np.isnan(raw)) * (plain.knee is None and not are_replicates)
     return best if misfit(best) < misfit(plain) - margin else plain
 
 
@@ -147,3 +147,17 @@ def neighbours(
 
     used = len(np.unique(apart))
     return at_each_time(apart, used - 1), at_each_time(crossed, used - 1 - treatments)
+
+
+def at_rest(mean: np.ndarray, count: np.ndarray, resting: np.ndarray, apart: Differences) -> Differences:
+    """``apart``, joined by the differences among the values where no stimulus has acted.
+
+    ``mean`` and ``count`` are by condition, time and readout, and ``resting`` by the first two.
+    """
+    rows = np.column_stack([np.arange(resting.sum() - 1), np.arange(1, resting.sum())])
+    return Differences(
+        np.vstack([apart.levels, mean[resting]]),
+        np.vstack([apart.weight, count[resting]]),
+        np.vstack([apart.rows, rows + len(apart.levels)]),
+        0.7,
+    )
