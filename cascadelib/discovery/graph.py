@@ -247,6 +247,6 @@ def _longer_routes(
         for relay in last[target, sign]:
             weakest, start = best[source].get(relay, (0, []))
             effect = -sign * size.get((context, relay), size.get(((), relay), 0))
-            if weakest > SCORE_SHARE * k and effect > EFFECT_SHARE * own:
+            if start and weakest > SCORE_SHARE * k and effect > EFFECT_SHARE * own:
                 routes.setdefault((source, sign, target), [*start, (relay, sign, target)])
     return routes
