@@ -1,4 +1,4 @@
-"""The fast sampler: counts per cell, with no rows.
+"""Step 6, fast: counts per cell, with no rows.
 
 A cell is one level of every signal and one class. Growing, pruning and scoring need only the
 count in each. At grid point i a row falls in cell c with a probability p_ic that is a product of
@@ -73,6 +73,12 @@ def faster_sampler(population: Population) -> type[CellSampler] | type[RowSample
     n_cells, n_curves = math.prod(_shape(population)), population.curve[-1] + 1
     few = n_cells <= min(MAX_CELLS, population.mean.size // n_curves)
     return CellSampler if few else RowSampler
+
+
+def values_per_set(population: Population) -> int:
+    """How many numbers the faster sampler draws for one tree."""
+    by_cells = faster_sampler(population) is CellSampler
+    return math.prod(_shape(population)) if by_cells else population.mean.size
 
 
 def stratify(population: Population) -> list[Stratum]:

@@ -1,4 +1,4 @@
-"""One value per condition, and its error (paper §2.2)."""
+"""Step 3: one value per condition, and its error (paper §2.2)."""
 
 from functools import cache
 from typing import NamedTuple
@@ -31,6 +31,19 @@ def point_estimates(values: pd.DataFrame, *, bootstrap: bool = True) -> Estimate
     replicates = values.groupby(level=CONDITION)
     sd = replicates.agg(bootstrap_sd) if bootstrap else replicates.std()
     return Estimates(replicates.median(), sd, replicates.count())
+
+
+def with_response(
+    estimates: Estimates, response: pd.Series, summary: pd.DataFrame | None = None
+) -> Estimates:
+    """``estimates`` with the ``response`` last. A published mean brings its SD and count (§3.1)."""
+    own = point_estimates(response.to_frame())
+    if summary is not None:
+        own.sd[response.name], own.n[response.name] = (
+            summary.groupby(level=CONDITION).median().to_numpy().T
+        )
+    known = own.median[response.name].notna()
+    return Estimates(*(a.join(b)[known] for a, b in zip(estimates, own, strict=True)))
 
 
 def bootstrap_sd(replicates: np.ndarray | pd.Series) -> float:

@@ -1,4 +1,4 @@
-"""Growing a cost-sensitive classification tree (paper §2.4, §3.2; Breiman et al. 1984).
+"""Step 8: growing a cost-sensitive classification tree (paper §2.4, §3.2; Breiman et al. 1984).
 
 Costs enter as altered priors: class k is weighted by a_k = Σ_j cost[k, j]. With w_k = a_k n_k and
 W = Σ w_k, a node's Gini impurity is W - Σ w_k² / W, so the best split has the largest sum of

@@ -1,4 +1,4 @@
-"""Discretisation by Lloyd's algorithm (paper §3.1, §3.2; Lloyd 1982).
+"""Step 7: discretisation by Lloyd's algorithm (paper §3.1, §3.2; Lloyd 1982).
 
 Each level is represented by the mean of its values, and each cut lies midway between two such
 means. Alternating these two conditions lowers the squared error until nothing moves.
@@ -25,7 +25,13 @@ def lloyd_cuts(values: np.ndarray, n_levels: int) -> np.ndarray:
         distinct[(shares * len(distinct)).astype(int) - 1],
     ]
     runs = [_settle(distinct - centre, weight, moment, start - centre) for start in starts]
-    return max(runs, key=lambda run: (len(run[0]), round(run[1], 9)))[0] + centre
+    cuts = max(runs, key=lambda run: (len(run[0]), round(run[1], 9)))[0]
+    for _ in range(2 * n_levels):  # a level that fell empty is won back by halving the widest
+        if len(cuts) < n_levels - 1:
+            parts = np.split(distinct - centre, np.searchsorted(distinct - centre, cuts, "right"))
+            start = np.sort(np.append(cuts, max(parts, key=np.ptp).mean()))
+            cuts = _settle(distinct - centre, weight, moment, start)[0]
+    return cuts + centre
 
 
 def levels(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Polynomials in the dose, their order, and their validation (paper §2.2, §2.3).
+"""Step 4: polynomials in the dose, and their order (paper §2.2, eq. 1 to 6).
 
 The order minimises Rissanen's (2000) normalised maximum likelihood criterion, eq. 6. For n points
 and k < n coefficients, with τ = RSS / n and R = |fitted values|² / n, that is
@@ -6,12 +6,12 @@ and k < n coefficients, with τ = RSS / n and R = |fitted values|² / n, that is
     (n - k) ln τ + k ln(nR) + (n - k - 1) ln(n / (n - k)) - (k + 1) ln k
 """
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.polynomial.polynomial import polyfit, polyval
-from scipy.special import ndtr
 
 from cascadelib.errors import InputError
 from cascadelib.hautaniemi.doses import DoseAxis
@@ -19,7 +19,6 @@ from cascadelib.hautaniemi.estimates import Estimates, pooled_sd
 
 MAX_ORDER = 2
 SPACES = ("linear", "log", "loglog")
-TAIL = 0.025
 
 
 class Polynomial(NamedTuple):
@@ -71,6 +70,7 @@ def fit_polynomial(doses: np.ndarray, values: np.ndarray, space: str = "linear")
 def fit_all(medians: pd.DataFrame, spaces: dict[str, str]) -> Polynomials:
     """A polynomial for each (variable, group) that was measured; ``spaces`` is per variable."""
     models = {}
+    medians = medians.mask(medians.abs() < 1e-12 * medians.abs().max(), 0)  # rounding has no shape
     for group, block in medians.groupby(level="group"):
         doses = block.index.get_level_values("dose").to_numpy()
         for name, values in zip(block.columns, block.to_numpy().T, strict=True):
@@ -91,13 +91,6 @@ def model_table(models: Polynomials, estimates: Estimates) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def z_tests(models: Polynomials, estimates: Estimates) -> pd.DataFrame:
-    """Each point estimate against its model: z = (estimate - model) / pooled SD, 2.5% a tail."""
-    table, sd = estimates.tidy(), pooled_sd(estimates)
-    keys = table[["variable", "group", "dose"]].to_numpy()
-    table["model"] = [models[name, group](np.array(dose)) for name, group, dose in keys]
-    table["pooled_sd"] = [sd.at[group, name] for name, group, _ in keys]
-    miss = (table["median"] - table["model"]).round(12)
-    table["z"] = (miss / table["pooled_sd"]).mask(miss == 0, 0)
-    table["p_value"] = 2 * ndtr(-table["z"].abs())
-    return table.assign(rejected=table["p_value"] < 2 * TAIL).drop(columns=["sd", "n"])
+def n_coefficients(models: Polynomials) -> Counter[str]:
+    """Over all groups of ``models``: how many levels each signal is cut into (§3.2)."""
+    return Counter(name for (name, _), model in models.items() for _ in model.coefficients)

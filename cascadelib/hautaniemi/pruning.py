@@ -1,4 +1,4 @@
-"""Weakest-link pruning on misclassification cost (paper §2.4; Breiman et al. 1984, chapter 3).
+"""Step 9: weakest-link pruning on cost (paper §2.4; Breiman et al. 1984, chapter 3).
 
 With R the cost on the training rows, the branch T_t below node t is worth
 g(t) = (R(t) - R(T_t)) / (leaves of T_t - 1) per leaf. Collapsing the branch of least g, again and
@@ -30,6 +30,14 @@ def subtree(tree: Tree, alphas: np.ndarray, alpha: float) -> Tree:
     """The smallest subtree that minimises R + ``alpha`` x leaves."""
     kept, feature, threshold, right = _cut(tree.feature, tree.threshold, tree.right, alphas, alpha)
     return Tree(feature, threshold, right, tree.label[kept], tree.counts.take(kept, axis=0))
+
+
+def at_most(tree: Tree, cost: np.ndarray, max_leaves: int) -> Tree:
+    """``tree``, or the largest subtree of its sequence with no more than ``max_leaves``."""
+    if len(tree.leaves) <= max_leaves:
+        return tree
+    alphas = weakest_links(tree, cost)
+    return subtree(tree, alphas, np.sort(alphas)[-max(1, max_leaves)])
 
 
 @njit(cache=True)

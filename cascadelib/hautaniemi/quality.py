@@ -1,4 +1,4 @@
-"""Finding replicates that disagree with the rest (paper §2.1).
+"""Step 2: finding replicates that disagree with the rest (paper §2.1).
 
 For one signal in one group, each replicate is a sample of its values over the doses. If a one-way
 ANOVA rejects equal means, the Tukey-Kramer test says which pairs differ:
@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri, fdtrc, ndtr
+
+from cascadelib.errors import InputError
 
 REMOVAL_COLUMNS = ["signal", "group", "replicate", "rule", "p_value"]
 
@@ -30,14 +31,16 @@ class Anova(NamedTuple):
 
 def anova(lanes: np.ndarray) -> Anova:
     """One-way ANOVA across the rows of replicates x doses. NaN is missing."""
+    from statsmodels.stats.oneway import anova_generic
+
     sizes = np.isfinite(lanes).sum(axis=1)
     means = np.nansum(lanes, axis=1) / sizes
+    squares = np.nansum((lanes - means[:, None]) ** 2, axis=1) + 1e-30
     df = int(sizes.sum() - len(sizes))
-    mse = np.nansum((lanes - means[:, None]) ** 2) / max(df, 1)
-    between = sizes @ (means - sizes @ means / sizes.sum()) ** 2 / (len(sizes) - 1)
-    if df == 0 or between < 1e-20:
-        return Anova(means, sizes, mse, df, 1.0)
-    return Anova(means, sizes, mse, df, fdtrc(len(sizes) - 1, df, between / max(mse, 1e-30)))
+    if df == 0 or np.ptp(means) < 1e-10:
+        return Anova(means, sizes, squares.sum() / max(df, 1), df, 1.0)
+    test = anova_generic(means, squares / np.maximum(sizes - 1, 1), sizes, use_var="equal")
+    return Anova(means, sizes, squares.sum() / df, df, float(test.pvalue))
 
 
 def tukey_kramer(test: Anova, alpha: float) -> np.ndarray:
@@ -60,8 +63,12 @@ def outliers(lanes: np.ndarray, alpha: float = 0.05) -> Iterator[tuple[int, str,
         kept = np.delete(kept, worst)
 
 
-def control(within_band: pd.DataFrame, alpha: float = 0.05) -> pd.DataFrame:
-    """A row per removal, from values normalised by ``normalisation.within_band``."""
+def control(within_band: pd.DataFrame, alpha: float | None = 0.05) -> pd.DataFrame:
+    """A row per removal from ``within_band`` values, at the level ``alpha``. None removes none."""
+    if alpha is None:
+        return pd.DataFrame(columns=REMOVAL_COLUMNS)
+    if not 0 < alpha < 1:
+        raise InputError(f"alpha is {alpha!r}. Give a significance level, such as 0.05.")
     removals = []
     lanes = within_band.groupby(level=["group", "replicate", "dose"]).mean()
     for group, block in lanes.groupby(level="group"):
@@ -96,17 +103,10 @@ def replicate_counts(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
 
 @cache
 def critical_range(alpha: float, n_means: int, df: int) -> float:
-    """The studentized range exceeded with probability ``alpha``.
+    """The studentized range that is exceeded with probability ``alpha``."""
+    from scipy.stats import studentized_range
+    from statsmodels.stats.libqsturng import qsturng
 
-    P(Q ≤ q) = E_s[k ∫ φ(z) (Φ(z) - Φ(z - q s))^(k-1) dz] with s² ~ χ²(df) / df, by quadrature.
-    SciPy's own takes a tenth of a second a call, which is longer than a whole fit.
-    """
-    z, log_s = np.linspace(-7, 7, 57), np.linspace(*np.log(chdtri(df, [1 - 1e-9, 1e-9]) / df) / 2)
-    density = np.exp(df * (log_s - np.expm1(2 * log_s) / 2))
-    weights = np.outer(density / density.sum(), np.exp(-(z**2) / 2) / np.exp(-(z**2) / 2).sum())
-    low, high = 1e-2, 1e4
-    while high / low > 1 + 1e-7:
-        q = (low * high) ** 0.5
-        inside = (ndtr(z) - ndtr(z - q * np.exp(log_s)[:, None])) ** (n_means - 1)
-        low, high = (q, high) if n_means * (weights * inside).sum() < 1 - alpha else (low, q)
-    return high
+    # statsmodels' own Tukey test integrates anew for each pair: minutes for one screen.
+    tabulated = 0.001 <= alpha <= 0.5 and df > 1
+    return float((qsturng if tabulated else studentized_range.ppf)(1 - alpha, n_means, df))

@@ -54,19 +54,19 @@ def node_table(tree: Tree, features: Sequence[str], classes: ArrayLike) -> pd.Da
     ).rename_axis("node")
 
 
-def number(value: float) -> str:
-    """Four significant digits, without an exponent for everyday sizes."""
-    return f"{float(f'{value:.4g}'):g}"
+def number(value: float, others: ArrayLike = ()) -> str:
+    """Four significant digits, or as many as set ``value`` well apart from the ``others``."""
+    gaps = np.abs(np.asarray(others, dtype=float) - value)
+    margin = gaps[gaps > 0].min(initial=np.inf) / 20
+    digits = next((n for n in range(4, 17) if abs(float(f"{value:.{n}g}") - value) <= margin), 17)
+    return f"{float(f'{value:.{digits}g}'):.{max(digits, 6)}g}"
 
 
 def _conditions(tree: Tree, leaf: int, features: Sequence[str]) -> str:
-    tests = [_interval(features[feature], *ends) for feature, ends in tree.bounds(leaf).items()]
+    tests = []
+    for feature, ends in tree.bounds(leaf).items():
+        name, cuts = features[feature], tree.threshold[tree.feature == feature]
+        low, high = (number(end, cuts) if np.isfinite(end) else "" for end in ends)
+        below = f"{low} < {name} ≤ {high}" if low else f"{name} ≤ {high}"
+        tests.append(below if high else f"{name} > {low}")
     return " and ".join(tests) or "always"
-
-
-def _interval(name: str, low: float, high: float) -> str:
-    if low == -np.inf:
-        return f"{name} ≤ {number(high)}"
-    if high == np.inf:
-        return f"{name} > {number(low)}"
-    return f"{number(low)} < {name} ≤ {number(high)}"

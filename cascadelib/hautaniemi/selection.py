@@ -1,4 +1,4 @@
-"""Growing many trees and choosing among the distinct ones (paper §3.2, eq. 8).
+"""Step 10: growing many trees and choosing among the distinct ones (paper §3.2, eq. 8).
 
 The winner has the least mean cost, which for one ordered response is the mean of
 |true class - predicted class|, over all validation sets.

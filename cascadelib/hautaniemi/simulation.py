@@ -1,9 +1,10 @@
-"""Simulating rows one by one: each is a point on the curves plus Gaussian noise (paper §3.2)."""
+"""Step 6: a simulated row is a point on the curves plus Gaussian noise (paper §3.2)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from cascadelib.hautaniemi.lloyd import levels
 from cascadelib.hautaniemi.tree import Sample
@@ -23,6 +24,16 @@ class Population:
     response_cuts: list[np.ndarray]
     class_shape: tuple[int, ...]  # classes per response
 
+    @classmethod
+    def around(
+        cls, curves: pd.DataFrame, sd: pd.DataFrame, levels: list[np.ndarray], classes: np.ndarray
+    ) -> "Population":
+        """From noiseless ``curves``, each group's ``sd``, and the cuts of signals and response."""
+        curve = curves.index.codes[0].astype(int)
+        noise = sd.reindex(curves.index.levels[0]).fillna(0).to_numpy().T.take(curve, axis=1)
+        mean = np.array(curves.to_numpy().T, order="C")
+        return cls(mean, noise, curve, levels, [classes], (len(classes) + 1,))
+
     @property
     def n_signals(self) -> int:
         return len(self.mean) - len(self.response_cuts)
@@ -34,11 +45,9 @@ class Population:
         mean, sd = self.mean.compress(kept, axis=1), self.sd.compress(kept, axis=1)
         return replace(self, mean=mean, sd=sd, curve=self.curve[kept])
 
-    def with_signals(self, signals: np.ndarray) -> "Population":
-        """Only these signals, and the responses."""
-        kept = [*signals, *range(self.n_signals, len(self.mean))]
-        cuts = self.signal_cuts and [self.signal_cuts[signal] for signal in signals]
-        return replace(self, mean=self.mean[kept], sd=self.sd[kept], signal_cuts=cuts)
+    def continuous(self) -> "Population":
+        """With the signals not cut into levels."""
+        return replace(self, signal_cuts=None)
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """One noisy value of each variable at each point."""

@@ -8,32 +8,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.polynomial.polynomial import polyval
+from numpy.polynomial.polynomial import polyval, polyvander
+from scipy.linalg import null_space
 
 FIBRONECTIN = np.array([0.1, 0.3, 1.0, 3.0])  # µg/ml
 SPEED = {0: ([4.1], 3.4), 1: ([5.8, 0.07, -0.49], 3.0)}  # by EGF: log2-log2 polynomial, and SD
 N_CELLS = 70
+_ZIGZAG = null_space(polyvander(FIBRONECTIN, 2).T).ravel()  # what no parabola can follow
 GROUP_NAMES = {"0": "without EGF", "1": "with EGF"}
 
 
-class Blots(NamedTuple):
-    """Log2 activity, as polynomials in fibronectin with the constant first."""
+class Signal(NamedTuple):
+    """Log2 activity is 0 without EGF, and with it a polynomial in fibronectin, constant first."""
 
-    n_blots: int
-    without_egf: list[float]
+    n_blots: int  # sound ones
     with_egf: list[float]
-    band_sd: float
-    seed: int  # the first that gives the paper's orders and removals; four noisy points often miss
+    band_sd: tuple[float, float]  # without and with EGF: a faint band is the noisier
 
 
-BLOTS = {
-    "EGFR": Blots(5, [0.0], [0.8, 0.3], 0.5, 25),
-    "ERK": Blots(6, [0.0], [3.6], 0.3, 102),
-    "MLC": Blots(8, [0.0], [2.2, 0.8], 0.35, 65),
-    "PKCδ": Blots(5, [0.0], [0.6], 0.4, 4),
-    "PLCγ": Blots(6, [0.0], [0.2, 1.5, -0.5], 0.45, 98),
+SIGNALS = {
+    "EGFR": Signal(5, [0.8, 0.15], (0.8, 0.8)),
+    "ERK": Signal(6, [3.6], (0.3, 0.3)),
+    "MLC": Signal(6, [2.2, 0.6], (0.5, 0.2)),
+    "PKCδ": Signal(5, [0.6], (0.6, 0.6)),
+    "PLCγ": Signal(6, [0.7, -0.3, 0.2], (0.9, 0.9)),
 }
-ABERRANT = {("MLC", 8): 3.4, ("MLC", 2): -2.4}  # log2 error of the lanes after a group's first
+SPOILT = {2: -4.0, 8: 5.0}  # two more MLC blots: the log2 error of the lanes after a group's first
 
 COLUMNS: dict[str, Any] = {
     "response": "speed",
@@ -41,31 +41,42 @@ COLUMNS: dict[str, Any] = {
     "group": "EGF",
     "replicate": "blot",
 }
-PAPER: dict[str, Any] = {
+PUBLISHED: dict[str, Any] = {  # what ``Blots.of`` needs to know of ``migration``
     **COLUMNS,
     "response_sd": "speed_sd",
     "response_count": "speed_n",
-    "classes": ["slow", "medium", "fast"],
-    "normalise": "first_lane",
     "floor": 250,
+    "grid": "linear",
+}
+CLASSES = ["slow", "medium", "fast"]
+PAPER: dict[str, Any] = {  # the paper's settings for ``SignalResponse``
+    **PUBLISHED,
+    "classes": CLASSES,
+    "normalise": "first_lane",
     "qc_alpha": 0.05,
     "curves": "polynomial",
     "space": {"speed": "loglog"},
-    "grid": "linear",
     "noise": "bootstrap",
     "max_depth": None,
-    "min_gain": 0.001,  # not the paper's: drops splits that mend under one row in 1,000
+    "min_gain": 0,
     "n_trees": 10_000,
     "n_points": 29_001,
 }
 
 
-def migration(seed: int = 0) -> pd.DataFrame:
-    """Band densities of five signals, a row per lane, beside the published speed curves."""
+def migration(seed: int = 0, balanced: bool = True) -> pd.DataFrame:
+    """Band densities of five signals, a row per lane, beside the published speed curves.
+
+    Parameters
+    ----------
+    seed : Redraws every band.
+    balanced : Centre the noise, so that the paper's polynomial orders and its two discarded blots
+        come out on every draw. False leaves it independent, as in a repeat of the experiment.
+    """
     lanes = pd.MultiIndex.from_product([range(1, 9), SPEED, FIBRONECTIN])
     table = lanes.to_frame(index=False, name=["blot", "EGF", "fibronectin"])
-    for signal in BLOTS:
-        table[signal] = _bands(signal, seed).ravel()
+    for signal in SIGNALS:
+        table[signal] = _bands(signal, seed, balanced).ravel()
     speed = [np.exp2(polyval(np.log2(dose), SPEED[egf][0])) for _, egf, dose in lanes]
     sd = [SPEED[egf][1] for egf in table["EGF"]]
     return table.assign(speed=speed, speed_sd=sd, speed_n=N_CELLS)
@@ -90,13 +101,20 @@ def drug_screen(seed: int = 0, n_drugs: int = 5, n_replicates: int = 4) -> pd.Da
     return table.assign(replicate=table["replicate"] + 1)
 
 
-def _bands(signal: str, seed: int) -> np.ndarray:
+def _bands(signal: str, seed: int, balanced: bool) -> np.ndarray:
     """Blots x EGF x fibronectin. Each blot has an exposure of its own."""
-    own = BLOTS[signal]
-    rng = np.random.default_rng([seed, own.seed, *signal.encode()])
-    activity = np.array([polyval(FIBRONECTIN, curve) for curve in (own.without_egf, own.with_egf)])
-    logs = activity + rng.normal(10, 0.8, (8, 1, 1)) + rng.normal(0, own.band_sd, (8, 2, 4))
-    for blot in range(own.n_blots):
-        logs[blot, :, 1:] += ABERRANT.get((signal, blot + 1), 0)
-    logs[own.n_blots :] = np.nan
-    return np.exp2(logs).round()
+    own, rng = SIGNALS[signal], np.random.default_rng([seed, *signal.encode()])
+    spoilt = SPOILT if signal == "MLC" else {}
+    sound = [blot for blot in range(8) if blot + 1 not in spoilt][: own.n_blots]
+    noise = rng.normal(0, np.array(own.band_sd)[:, None], (8, 2, 4))
+    if balanced:
+        noise[..., 0] = noise[..., 1:].mean(axis=2)  # so sound blots have equal within-band means
+        noise[:, 0] -= noise[:, 0, :1]  # so the first lane passes no noise on
+        noise -= np.median(noise[sound], axis=0)  # so their medians lie on the curves,
+        noise[:, 1] += rng.uniform(-0.1, 0.1) * own.band_sd[1] * _ZIGZAG  # or nearly
+    logs = np.full((8, 2, 4), np.nan)
+    logs[sound] = noise[sound]
+    for blot, error in spoilt.items():
+        logs[blot - 1] = noise[blot - 1] + [0, error, error, error]
+    logs[:, 1] += polyval(FIBRONECTIN, own.with_egf)
+    return np.exp2(logs + rng.uniform(10, 13, (8, 1, 1)))  # every first lane clears the floor

@@ -7,13 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse
 
-from cascadelib.hautaniemi.doses import DoseAxis
 from cascadelib.plots.theme import BLUE, GREY, PALETTE, RED
 
 
 def dose_axis(doses: pd.Series, ax: Axes, label: str) -> None:
-    """Label the x axis, and make it logarithmic for a dilution series."""
-    if DoseAxis.of(doses.to_numpy()).logarithmic:
+    """Label the x axis, and make it logarithmic if a linear one would crowd half the ``doses``."""
+    if doses.min() >= 0 and np.median(np.unique(doses)) < 0.15 * doses.max():
         if doses.min() > 0:
             ax.set_xscale("log")
         else:
@@ -23,15 +22,15 @@ def dose_axis(doses: pd.Series, ax: Axes, label: str) -> None:
     ax.set_xlabel(label)
 
 
-def bands(densities: pd.DataFrame, ax: Axes) -> None:
-    """Blots (rows) by lanes (columns), drawn as bands that darken with the log density."""
-    darkness = np.log(densities / densities.min(axis=None) * 1.5)
+def bands(logs: pd.DataFrame, ax: Axes) -> None:
+    """Blots (rows) by lanes (columns), drawn as bands that darken with the ``logs``."""
+    darkness = logs - logs.min(axis=None) + 0.6
     for (row, lane), dark in np.ndenumerate(darkness / darkness.max(axis=None)):
         if np.isfinite(dark):
             ax.add_patch(Ellipse((lane, row), 0.8, 0.15 + 0.3 * dark, color=str(1 - dark)))
-    _name_lanes(densities.columns, ax)
-    ax.set_yticks(range(len(densities)), [f"blot {name}" for name in densities.index])
-    ax.set(xlim=(-0.6, densities.shape[1] - 0.4), ylim=(len(densities) - 0.5, -0.5))
+    _name_lanes(logs.columns, ax)
+    ax.set_yticks(range(len(logs)), [f"blot {name}" for name in logs.index])
+    ax.set(xlim=(-0.6, logs.shape[1] - 0.4), ylim=(len(logs) - 0.5, -0.5))
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
 
@@ -46,7 +45,7 @@ def lanes(values: pd.DataFrame, ax: Axes, ylabel: str) -> None:
     ax.set_ylabel(ylabel)
 
 
-def replicates(values: pd.DataFrame, removed: Iterable, ax: Axes, ylabel: str) -> None:
+def replicates(values: pd.DataFrame, removed: Iterable, ax: Axes) -> None:
     """Replicates (rows) by doses (columns), with each mean. The ``removed`` get a star."""
     for place, (name, own) in enumerate(values.iterrows()):
         color = RED if name in list(removed) else GREY
@@ -55,7 +54,7 @@ def replicates(values: pd.DataFrame, removed: Iterable, ax: Axes, ylabel: str) -
         if name in list(removed):
             ax.plot(place + 0.3, own.max(), "*", color=RED, markersize=8)
     ax.set_xticks(range(len(values)), values.index)
-    ax.set(xlabel="replicate", ylabel=ylabel)
+    ax.set_xlabel("replicate")
 
 
 def curves(
@@ -64,9 +63,11 @@ def curves(
     """Curves indexed by group and dose, over ``points`` of group, dose, median and sd."""
     for index, (group, line) in enumerate(lines.groupby("group")):
         color, own = PALETTE[index % len(PALETTE)], points[points["group"] == group]
-        label = (names or {}).get(group, group)
+        label = (names or {}).get(group, group) if index < len(PALETTE) else None
         ax.plot(line.index.get_level_values("dose"), line, color=color, label=label)
-        ax.errorbar(own["dose"], own["median"], own["sd"], fmt="o", color=color, capsize=2)
+        ax.errorbar(
+            own["dose"], own["median"], own["sd"].fillna(0), fmt="o", color=color, capsize=2
+        )
 
 
 def classes(cuts: Sequence[float], names: Sequence[str], ax: Axes) -> None:
@@ -79,14 +80,30 @@ def classes(cuts: Sequence[float], names: Sequence[str], ax: Axes) -> None:
 
 
 def z_scores(tests: pd.DataFrame, ax: Axes) -> None:
-    """``polynomials.z_tests`` by variable, over the band that holds 95% of a normal."""
+    """``validation.z_tests`` by variable, over the band that holds 95% of a normal."""
     place, names = pd.factorize(tests["variable"])
     spread = tests.groupby("variable").cumcount() / tests.groupby("variable")["z"].transform("size")
     ax.axhspan(-1.96, 1.96, color="#EEEEEE", zorder=0)
     ax.scatter(place + 0.6 * spread - 0.26, tests["z"], c=np.where(tests["rejected"], RED, BLUE))
-    ax.set_xticks(range(len(names)), names)
+    ax.set_xticks(range(len(names)), names, rotation=90 if len(names) > 6 else 0)
     ax.set_ylabel("estimate − model (pooled SDs)")
 
 
+def repeats(values: pd.DataFrame, ax: Axes, ylabel: str, kind: str) -> None:
+    """Experiments (rows) by levels of quality control: the first, over repeats of some ``kind``."""
+    ax.plot(values.iloc[0], "o-", color=BLUE, zorder=3, label="experiment 0")
+    for number, (_, own) in enumerate(values.iloc[1:].iterrows()):
+        ax.plot(own, "o-", color=GREY, lw=0.7, markersize=2.5, label=None if number else kind)
+    ax.locator_params(axis="y", integer=True)
+    ax.set(xlabel="confidence of quality control", ylabel=ylabel)
+
+
 def _name_lanes(lanes: pd.MultiIndex, ax: Axes) -> None:
-    ax.set_xticks(range(len(lanes)), [f"{dose:g}\n{group}" for group, dose in lanes])
+    """Each group under its lanes, and each dose where there is room."""
+    place = pd.Series(range(len(lanes)), lanes).groupby(level="group", sort=False).mean()
+    doses = [f"{dose:g}" if len(lanes) <= 12 else "" for _, dose in lanes]
+    ax.set_xticks(range(len(lanes)), doses)
+    below = ax.secondary_xaxis("bottom")
+    below.set_xticks(place, place.index, rotation=90 if len(place) > 3 else 0)
+    below.tick_params(length=0, pad=16 if any(doses) else 5)
+    below.spines[:].set_visible(False)

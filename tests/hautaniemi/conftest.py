@@ -1,12 +1,6 @@
 import pytest
 
-from cascadelib import SignalResponse
-from cascadelib.hautaniemi import synthetic
-
-
-@pytest.fixture
-def screen():
-    return synthetic.drug_screen()
+from cascadelib.hautaniemi import method, synthetic
 
 
 @pytest.fixture
@@ -15,17 +9,6 @@ def blots():
 
 
 @pytest.fixture(scope="session")
-def paper_study():
-    return SignalResponse(**{**synthetic.PAPER, "n_trees": 300}).fit(synthetic.migration())
-
-
-@pytest.fixture(scope="session")
-def study_of():
-    """A small study of the synthetic screen, not yet fitted."""
-
-    def make(response="mitosis", **changes):
-        columns = {"dose": "dose", "group": "drug", "replicate": "replicate"}
-        signals = ["ERK", "RSK", "AKT", "JNK", "p38"]
-        return SignalResponse(response, **{**columns, "signals": signals, "n_trees": 5, **changes})
-
-    return make
+def paper():
+    table = synthetic.migration()
+    return method.analyse(table, **synthetic.PUBLISHED, classes=synthetic.CLASSES, n_trees=300)

@@ -19,6 +19,12 @@ def test_cuts_lie_midway_between_the_means_of_their_levels(seed):
     assert cuts == pytest.approx((means[1:] + means[:-1]) / 2)
 
 
+def test_a_level_that_falls_empty_is_won_back():
+    assert list(lloyd_cuts([12, 15, 39, 60, 268, 272, 278, 340], 3)) == pytest.approx(
+        [(31.5 + 818 / 3) / 2, (818 / 3 + 340) / 2]
+    )
+
+
 def test_few_distinct_values_get_a_level_each():
     assert list(lloyd_cuts([1, 1, 5, 5], 3)) == [3]
     assert list(lloyd_cuts([2, 2], 3)) == []

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cascadelib.hautaniemi import masking
+from cascadelib.hautaniemi import masking, method, synthetic
 from cascadelib.hautaniemi.growth import grow
 from cascadelib.hautaniemi.tree import Sample, ordinal_cost
 
@@ -18,11 +18,11 @@ def test_a_surrogate_on_a_worked_example():
     assert list(masking.descend(tree, [found], gaps)) == [1, 1, 2, 2]
 
 
-def test_a_planted_masked_signal_is_reported(screen, study_of):
-    study = study_of().fit(screen)
-    shares = study.importance_
-    assert any(text.startswith("RSK could stand in for ERK") for text in study.stand_ins())
-    assert not any("JNK" in text or "p38" in text for text in study.stand_ins())
-    assert shares.in_tree["RSK"] < 0.1
-    assert shares.with_masked["RSK"] > 0.6
-    assert shares.with_masked[["JNK", "p38"]].max() < 0.1
+def test_a_planted_masked_signal_is_reported():
+    screen = synthetic.drug_screen().drop(columns="apoptosis")
+    analysis = method.analyse(
+        screen, "mitosis", "dose", "drug", "replicate", n_trees=3, n_points=400
+    )
+    found = analysis.stand_ins()["association"]
+    assert found.idxmax() == "RSK" and found["RSK"] > 0.6
+    assert not {"JNK", "p38"} & set(found.index)

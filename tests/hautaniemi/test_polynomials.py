@@ -4,7 +4,7 @@ from numpy.polynomial.polynomial import polyval
 from scipy.stats import norm
 
 from cascadelib import InputError
-from cascadelib.hautaniemi import polynomials
+from cascadelib.hautaniemi import polynomials, validation
 from cascadelib.hautaniemi.doses import DoseAxis
 from cascadelib.hautaniemi.polynomials import fit_polynomial, nml
 
@@ -50,18 +50,18 @@ def test_each_space():
         fit_polynomial(DOSES, DOSES - 1, "loglog")
 
 
-def test_the_published_speed_curves_come_back(paper_study):
-    steps = paper_study.steps_
+def test_the_published_speed_curves_come_back(paper):
+    steps = paper.steps
     table = polynomials.model_table(steps.polynomials, steps.estimates).query("variable == 'speed'")
     expected = np.array([[4.1, 0, 0, 3.4], [5.8, 0.07, -0.49, 3.0]])
     assert table[["constant", "x", "x²", "pooled_sd"]].to_numpy() == pytest.approx(expected)
 
 
-def test_z_tests_reject_an_estimate_that_left_its_curve(paper_study):
-    steps = paper_study.steps_
+def test_z_tests_reject_an_estimate_that_left_its_curve(paper):
+    steps = paper.steps
     median = steps.estimates.median.copy()
     median.loc[("1", 1.0), "speed"] += 6
-    tests = polynomials.z_tests(steps.polynomials, steps.estimates._replace(median=median))
+    tests = validation.z_tests(steps.polynomials, steps.estimates._replace(median=median))
     [row] = tests.query("variable == 'speed' and rejected").itertuples()
     assert (row.dose, row.z, row.p_value) == pytest.approx((1, 2, 2 * norm.sf(2)))
 

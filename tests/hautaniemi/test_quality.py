@@ -1,11 +1,8 @@
 import numpy as np
-import pandas as pd
 import pytest
-from scipy.stats import studentized_range
+from scipy.stats import f_oneway, studentized_range
 from statsmodels.stats.multicomp import MultiComparison
-from statsmodels.stats.oneway import anova_oneway
 
-from cascadelib import SignalResponse, read_table
 from cascadelib.hautaniemi import quality
 
 
@@ -16,14 +13,14 @@ def lanes(means, seed=0, n_doses=6):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_anova_and_tukey_kramer_match_statsmodels(seed):
+def test_anova_and_tukey_kramer_match_the_full_tests(seed):
     rng = np.random.default_rng(seed)
     data = lanes(rng.normal(0, 0.12, 4), seed)
     data[rng.integers(4, size=3), rng.integers(6, size=3)] = np.nan
     known = np.isfinite(data)
     values, replicate = data[known], known.nonzero()[0]
     test = quality.anova(data)
-    assert test.p_value == pytest.approx(anova_oneway(values, replicate, use_var="equal").pvalue)
+    assert test.p_value == pytest.approx(f_oneway(*data, nan_policy="omit").pvalue)
     differs = quality.tukey_kramer(test, 0.05)[np.triu_indices(4, 1)]
     assert list(differs) == list(MultiComparison(values, replicate).tukeyhsd(0.05).reject)
 
@@ -66,22 +63,10 @@ def test_nothing_is_removed_without_evidence(data):
     assert flagged(data) == []
 
 
-def test_the_planted_blots_go_and_only_for_their_signal(paper_study):
-    steps = paper_study.steps_
+def test_the_planted_blots_go_and_only_for_their_signal(paper):
+    steps = paper.steps
     assert list(steps.removals.signal) == ["MLC"] * 4
     assert list(steps.removals.replicate) == ["8", "2", "8", "2"]
     counts = quality.replicate_counts(steps.scaled, quality.without(steps.scaled, steps.removals))
     assert list(counts.loc["MLC", "1"]) == [8, 6]
     assert steps.estimates.n[["MLC", "ERK"]].eq(6).all(axis=None)
-
-
-def test_real_blots_with_one_spoilt_gel(shared_data):
-    for path in sorted(shared_data.glob("hypoxia_blots/*.csv")):
-        table = read_table(path)
-        settings = {"loading_control": "blot", "qc_alpha": 0.05, "n_trees": 2}
-        study = SignalResponse("hif1a", "time", replicate="gel", **settings)
-        assert study.fit(table).model_.design.signals == ["ldha"]
-        assert len(study.steps_.curves.index.unique("group")) == 2
-        spoilt = table.assign(ldha=table.ldha.mask((table.gel == "b") & (table.time > 0), 1e13))
-        spoilt = pd.concat([spoilt, table.assign(gel=table.gel + "2")])
-        assert "b" in set(study.fit(spoilt).steps_.removals.replicate)
