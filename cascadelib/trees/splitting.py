@@ -6,9 +6,8 @@ Here that is worked out exactly: condition i counts on the left of a threshold t
 times its signal's relevance, since among few conditions some signal splits well by luck.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import ndtr
 
 from cascadelib.hautaniemi import pruning
@@ -16,7 +15,7 @@ from cascadelib.hautaniemi.tree import LEAF, Tree
 
 CURVED = 0.5  # how much a U-shaped relation counts, next to a straight one
 COARSE, FINE = 32, 256  # thresholds tried on every signal, and then on the best one
-FAINT = 1e-3  # a condition with less weight at a node is left out there
+N_BINS = 256  # more conditions than this are pooled with their neighbours, well within the blur
 
 
 def tamed(values: np.ndarray) -> np.ndarray:
@@ -69,7 +68,7 @@ def grow(
     A node whose mistakes cost ``min_risk`` or less is not split.
     """
     width = blur(signals)
-    search = _Search(signals, targets, width, relevance(signals, targets) + 1e-6, min_conditions)
+    search = _Search(signals, targets, width, min_conditions)
     nodes: list[list] = []
     pending = [(np.ones(len(signals)), np.ones(len(signals), dtype=bool), 0, LEAF)]
     while pending:
@@ -103,37 +102,42 @@ def pruned(tree: Tree, cost: np.ndarray, price: float, most_leaves: int) -> Tree
         tree = pruning.subtree(tree, worth, 0)
 
 
-@dataclass(frozen=True)
 class _Search:
-    signals: np.ndarray
-    targets: np.ndarray
-    blur: np.ndarray
-    relevance: np.ndarray
-    least: int  # conditions on each side
+    """The best split of a node, with ``least`` measured conditions or more on each side."""
+
+    def __init__(self, signals: np.ndarray, targets: np.ndarray, width: np.ndarray, least: int):
+        n, n_bins = len(signals), min(len(signals), N_BINS)
+        self.width, self.least, self.relevance = width, least, relevance(signals, targets) + 1e-6
+        self.targets = np.column_stack([np.ones(n), targets])
+        self.order = np.argsort(signals.T, axis=1)
+        self.ordered = np.take_along_axis(signals.T, self.order, axis=1)
+        starts = np.arange(len(width) * n_bins + 1) * n // n_bins
+        self.bins = csr_array((np.ones(signals.size), self.order.ravel(), starts))
+        self.centres = self.ordered.ravel()[(starts[:-1] + starts[1:]) // 2].reshape(-1, n_bins)
 
     def best(self, weight: np.ndarray, inside: np.ndarray) -> tuple[int, float]:
-        ordered = np.sort(self.signals[inside], axis=0)
-        ordered = ordered[self.least - 1 : len(ordered) - self.least + 1]
-        found = [self._best_cut(s, own, weight, COARSE) for s, own in enumerate(ordered.T)]
+        ordered = self.ordered[inside[self.order]].reshape(len(self.width), -1)
+        ordered = ordered[:, self.least - 1 : ordered.shape[1] - self.least + 1]
+        sums = (self.bins @ (self.targets * weight[:, None])).reshape(*self.centres.shape, -1)
+        found = [self._best_cut(s, own, sums[s], COARSE) for s, own in enumerate(ordered)]
         gains = np.array([gain for gain, _ in found]) * self.relevance
         if not gains.any():
             return LEAF, 0.0
         signal = int(np.argmax(gains >= gains.max() * (1 - 1e-9)))
-        return signal, self._best_cut(signal, ordered[:, signal], weight, FINE)[1]
+        return signal, self._best_cut(signal, ordered[signal], sums[signal], FINE)[1]
 
     def _best_cut(
-        self, signal: int, ordered: np.ndarray, weight: np.ndarray, n_cuts: int
+        self, signal: int, ordered: np.ndarray, sums: np.ndarray, n_cuts: int
     ) -> tuple[float, float]:
         """The gain and place of the best of up to ``n_cuts`` thresholds between measured values."""
-        gaps = np.flatnonzero(ordered[1:] - ordered[:-1] > 1e-9 * self.blur[signal])
+        gaps = np.flatnonzero(ordered[1:] - ordered[:-1] > 1e-9 * self.width[signal])
         if not len(gaps):
             return 0.0, 0.0
         if len(gaps) > n_cuts:
-            gaps = gaps[np.linspace(0, len(gaps) - 1, n_cuts).round().astype(int)]
-        cuts, near = (ordered[gaps] + ordered[gaps + 1]) / 2, weight > FAINT
-        weight, targets = weight[near], self.targets[near]
-        left = ndtr((cuts[:, None] - self.signals[near, signal]) / self.blur[signal]) * weight
-        share = left.sum(axis=1) / weight.sum()
-        excess = left @ targets - np.outer(share, weight @ targets)
+            gaps = gaps[np.arange(n_cuts) * (len(gaps) - 1) // (n_cuts - 1)]
+        cuts, whole = (ordered[gaps] + ordered[gaps + 1]) / 2, sums.sum(axis=0)
+        left = ndtr((cuts[:, None] - self.centres[signal]) / self.width[signal]) @ sums
+        share = left[:, 0] / whole[0]
+        excess = left - np.outer(share, whole)
         gains = (excess**2).sum(axis=1) / np.maximum(share * (1 - share), 1e-9)
         return gains.max(), cuts[gains.argmax()]
