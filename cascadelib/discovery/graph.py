@@ -131,7 +131,7 @@ def cascade(
     backbone, feedback = _backbone(list(support), inhibited)
     k, confidence = links["k"].tolist(), links["confidence"].tolist()
     strongest = {
-        step: (k[seen[0]], contexts[rows[seen[0]].stimulus])
+        step: (k[seen[0]], [contexts[rows[i].stimulus] for i in seen])
         for step, seen in support.items()
         if step not in feedback
     }
@@ -217,7 +217,7 @@ def _backbone(steps: list[Step], inhibited: list[str]) -> tuple[nx.MultiDiGraph,
 
 
 def _longer_routes(
-    steps: dict[Step, tuple[float, Context]],
+    steps: dict[Step, tuple[float, list[Context]]],
     sizes: dict[str, dict[Condition, float]],
     backbone: nx.MultiDiGraph,
 ) -> dict[Step, list[Step]]:
@@ -241,12 +241,12 @@ def _longer_routes(
                 route = min(k, weakest), [(source, 1, relay), *rest]
                 best[source][end] = max(best[source].get(end, route), route)
     routes: dict[Step, list[Step]] = {}
-    for (source, sign, target), (k, context) in steps.items():
+    for (source, sign, target), (k, seen) in steps.items():
         size = sizes[target]
-        own = abs(size.get((context, source if source in backbone else ""), 0))
+        own = sum(abs(size.get((c, source if source in backbone else ""), 0)) for c in seen)
         for relay in last[target, sign]:
             weakest, start = best[source].get(relay, (0, []))
-            effect = -sign * size.get((context, relay), size.get(((), relay), 0))
+            effect = -sign * sum(size.get((c, relay), size.get(((), relay), 0)) for c in seen)
             if start and weakest > SCORE_SHARE * k and effect > EFFECT_SHARE * own:
                 routes.setdefault((source, sign, target), [*start, (relay, sign, target)])
     return routes
