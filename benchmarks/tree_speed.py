@@ -1,9 +1,9 @@
-"""The whole paper-scale fit against scikit-learn, on the synthetic stand-in and one core.
+"""Hautaniemi's whole method against scikit-learn, on draws of the stand-in and one core.
 
-    python -m benchmarks.tree_speed [--data PATH]
+    python -m benchmarks.tree_speed [--draws N] [--data PATH]
 
-scikit-learn only grows its trees. cascadelib also runs every earlier step, prunes each tree on a
-set of its own and ranks them all. ``--data`` adds the files in PATH/melanoma_rppa.
+scikit-learn only simulates and grows its trees. cascadelib also runs every earlier step, prunes
+each tree on a set of its own and ranks them all. ``--data`` adds the files in PATH/melanoma_rppa.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,34 +24,28 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tables import print_table
-from cascadelib.hautaniemi import synthetic
+from cascadelib import SignalResponse
+from cascadelib.hautaniemi import method, synthetic
 from cascadelib.hautaniemi.cells import CellSampler
 from cascadelib.hautaniemi.lloyd import levels
+from cascadelib.hautaniemi.method import N_TREES
 from cascadelib.hautaniemi.simulation import Population
 from cascadelib.hautaniemi.tree import ordinal_cost
-from cascadelib.trees.study import SignalResponse
 
-N_TREES = synthetic.PAPER["n_trees"]
 PRIORS = ordinal_cost(3).sum(axis=1)
-SETTINGS = {
-    "paper's settings": synthetic.PAPER,
-    "paper's settings, min_gain=0": {**synthetic.PAPER, "min_gain": 0},
-    "default settings": {**synthetic.COLUMNS, "n_trees": N_TREES, "n_points": 29_001},
-}
 FIRST_FIT = """
 import time
-from cascadelib.hautaniemi import synthetic
-from cascadelib.trees import study
+from cascadelib.hautaniemi import method, synthetic
 start = time.process_time()
-study.SignalResponse(**synthetic.COLUMNS).fit(synthetic.migration())
+method.analyse(synthetic.migration(), **synthetic.PUBLISHED, n_trees=10)
 print(time.process_time() - start)
 """
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
-    """The least CPU time of three runs."""
+    """The least CPU time of two runs."""
     times = []
-    for _ in range(3):
+    for _ in range(2):
         start = time.process_time()
         work(*arguments)
         times.append(time.process_time() - start)
@@ -80,20 +75,22 @@ def grow_on_distinct_rows(population: Population, n_trees: int) -> None:
             tree.fit(rows[cell], classes, weights, check_input=False)
 
 
-def paper_scale(name: str, seed: int) -> dict[str, object]:
-    study, table = SignalResponse(**SETTINGS[name]), synthetic.migration(seed)
-    ours, population = seconds(study.fit, table), study.steps_.population
-    on_rows = seconds(grow_on_rows, population, 100) * N_TREES / 100
-    set_up = seconds(CellSampler, population)
-    on_distinct = (
-        set_up + (seconds(grow_on_distinct_rows, population, 2000) - set_up) * N_TREES / 2000
-    )
+def paper_scale(seed: int, balanced: bool) -> dict[str, object]:
+    table = synthetic.migration(seed, balanced)
+    analyse = partial(method.analyse, table, **synthetic.PUBLISHED, n_trees=N_TREES)
     tracemalloc.start()
-    study.fit(table)
+    analysis = analyse()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
+    ours, population = seconds(analyse), analysis.steps.population
+    on_rows = seconds(grow_on_rows, population, 50) * N_TREES / 50
+    set_up = seconds(CellSampler, population)
+    on_distinct = (
+        set_up + (seconds(grow_on_distinct_rows, population, 1000) - set_up) * N_TREES / 1000
+    )
     return {
-        "10,000 trees": f"{name}, blots of seed {seed}",
+        "draw": f"{seed}, {'balanced' if balanced else 'independent'} noise",
+        "distinct trees": len(analysis.ranking),
         "cascadelib": f"{ours:.2f} s",
         "scikit-learn on rows": f"{on_rows:.0f} s ({on_rows / ours:.0f}×)",
         "on weighted distinct rows": f"{on_distinct:.1f} s ({on_distinct / ours:.1f}×)",
@@ -118,9 +115,12 @@ def melanoma(path: Path) -> dict[str, object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
-    data = parser.parse_args().data
+    parser.add_argument("--draws", type=int, default=10)
+    arguments = parser.parse_args()
+    data = arguments.data
     with threadpool_limits(1):
-        print_table([paper_scale(name, seed) for seed in (0, 1) for name in SETTINGS])
+        for balanced in (True, False):
+            print_table([paper_scale(seed, balanced) for seed in range(arguments.draws)])
         print_table([compile_times()])
         if data:
             print_table([melanoma(path) for path in sorted(data.glob("melanoma_rppa/*.csv"))])

@@ -133,24 +133,29 @@ def recurrence(analysis: Analysis, repeats: dict[str, list[Analysis]]) -> pd.Dat
     """How often the root and the main rule of ``analysis`` come back in each kind of ``repeats``.
 
     The main rule explains most of the highest class. It is back if it tests the same signals in
-    the same directions and no others. The 95% interval is Wilson's.
+    the same directions. A narrower one adds other tests. The 95% interval is Wilson's.
     """
     from statsmodels.stats.proportion import proportion_confint
 
-    rows = []
+    rows, main = [], _main_rule(analysis)
     for kind, others in repeats.items():
-        for finding, of in {"root": lambda own: own.root, "main rule": _main_rule}.items():
-            back = sum(of(other) == of(analysis) for other in others)
+        counts = {
+            "root": sum(other.root == analysis.root for other in others),
+            "main rule": sum(_main_rule(other) == main for other in others),
+            "main rule, or a narrower one": sum(_main_rule(other) >= main for other in others),
+        }
+        for finding, back in counts.items():
             interval = proportion_confint(back, len(others), method="wilson")
             rows.append((kind, finding, back, len(others), *interval))
     names = ["repeats", "finding", "back", "of", "lower", "upper"]
     return pd.DataFrame(rows, columns=names).set_index(names[:2])
 
 
-def _main_rule(analysis: Analysis) -> set[tuple[int, bool, bool]]:
+def _main_rule(analysis: Analysis) -> set[tuple[int, int]]:
+    """Each signal that it tests, with 0 for a lower bound and 1 for an upper one."""
     leaf = analysis.rules.sort_values(["predicted", "share_of_class"]).index[-1] - 1
     box = analysis.tree.bounds(analysis.tree.leaves[leaf])
-    return {(signal, low > -np.inf, high < np.inf) for signal, (low, high) in box.items()}
+    return {(signal, side) for signal in box for side in (0, 1) if np.isfinite(box[signal][side])}
 
 
 def _stand_in(seed: int, signals: Sequence[str] | None, balanced: bool = True) -> Blots:

@@ -25,4 +25,5 @@ def test_a_planted_masked_signal_is_reported():
     )
     found = analysis.stand_ins()["association"]
     assert found.idxmax() == "RSK" and found["RSK"] > 0.6
-    assert not {"JNK", "p38"} & set(found.index)
+    # Curves through noise make even an idle signal a weak imitation.
+    assert (found.filter(["JNK", "p38"]) < found["RSK"] / 2).all()

@@ -64,5 +64,5 @@ def test_columns_need_a_file_and_a_file_needs_a_response(tmp_path):
 def test_recurrence_counts_roots_and_main_rules(paper):
     other = method.choose_tree(method.prepare(paper.steps.blots, n_points=999), 2, discretise=False)
     back = retelling.recurrence(paper, {"mixed": [paper, paper, other, paper.simplified(2)]})
-    assert list(back["back"]) == [3, 2]
+    assert list(back["back"]) == [3, 2, 2]
     assert list(back.iloc[1]) == pytest.approx([2, 4, 0.15, 0.85], abs=1e-3)
