@@ -1,4 +1,4 @@
-"""From a few measured conditions to the noiseless points that rows are simulated around."""
+"""Step 6: the noiseless points that rows are simulated around (paper §3.2)."""
 
 import numpy as np
 import pandas as pd
@@ -14,19 +14,6 @@ def dose_grid(medians: pd.DataFrame, axis: DoseAxis, n_points: int) -> dict[str,
     return {group: axis.grid(own.min(), own.max(), n_points) for group, own in doses}
 
 
-def interpolated(
-    medians: pd.DataFrame, grid: dict[str, np.ndarray], axis: DoseAxis, stepwise: list[str]
-) -> pd.DataFrame:
-    """Straight lines between the medians. A ``stepwise`` variable takes its nearest dose's."""
-    blocks = []
-    for group, block in medians.groupby(level="group"):
-        x = axis.position(block.index.get_level_values("dose").to_numpy())
-        at = axis.position(grid[group])
-        columns = zip(block.columns, block.to_numpy().T, strict=True)
-        blocks.append([_join_up(at, x, y, name in stepwise) for name, y in columns])
-    return _table(blocks, grid, medians)
-
-
 def polynomial(
     medians: pd.DataFrame, grid: dict[str, np.ndarray], models: Polynomials
 ) -> pd.DataFrame:
@@ -35,13 +22,7 @@ def polynomial(
         [models[name, group](x) if (name, group) in models else x * np.nan for name in medians]
         for group, x in grid.items()
     ]
-    return _table(blocks, grid, medians)
-
-
-def repeated(medians: pd.DataFrame, times: int) -> pd.DataFrame:
-    """With no dose to follow, the measured conditions themselves."""
-    values = filled(medians.to_numpy(), medians).repeat(times, axis=0)
-    return pd.DataFrame(values, medians.index.repeat(times), medians.columns)
+    return along(blocks, grid, medians)
 
 
 def filled(values: np.ndarray, medians: pd.DataFrame) -> np.ndarray:
@@ -50,14 +31,8 @@ def filled(values: np.ndarray, medians: pd.DataFrame) -> np.ndarray:
     return np.where(gaps, medians.median().fillna(0).to_numpy(), values) if gaps.any() else values
 
 
-def _join_up(at: np.ndarray, x: np.ndarray, y: np.ndarray, stepwise: bool) -> np.ndarray:
-    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
-    if not len(y):
-        return at * np.nan
-    return y[np.searchsorted((x[1:] + x[:-1]) / 2, at)] if stepwise else np.interp(at, x, y)
-
-
-def _table(blocks: list, grid: dict[str, np.ndarray], medians: pd.DataFrame) -> pd.DataFrame:
+def along(blocks: list, grid: dict[str, np.ndarray], medians: pd.DataFrame) -> pd.DataFrame:
+    """Each group's variables x points as one table, indexed by group and dose."""
     doses, dose_codes = np.unique(np.concatenate(list(grid.values())), return_inverse=True)
     group_codes = np.arange(len(grid)).repeat([len(own) for own in grid.values()])
     index = pd.MultiIndex([list(grid), doses], [group_codes, dose_codes], names=CONDITION)

@@ -26,11 +26,10 @@ class Estimates(NamedTuple):
         return pd.DataFrame(parts).dropna(subset="median").reset_index()
 
 
-def point_estimates(values: pd.DataFrame, *, bootstrap: bool = True) -> Estimates:
-    """Medians over replicates, with the SD of their bootstrap or else of the replicates."""
+def point_estimates(values: pd.DataFrame) -> Estimates:
+    """The medians of ``values`` over replicates, each with its bootstrap SD and its count."""
     replicates = values.groupby(level=CONDITION)
-    sd = replicates.agg(bootstrap_sd) if bootstrap else replicates.std()
-    return Estimates(replicates.median(), sd, replicates.count())
+    return Estimates(replicates.median(), replicates.agg(bootstrap_sd), replicates.count())
 
 
 def with_response(
@@ -56,10 +55,10 @@ def bootstrap_sd(replicates: np.ndarray | pd.Series) -> float:
     return float(np.std((values[lower] + values[upper]) / 2, ddof=1))
 
 
-def pooled_sd(estimates: Estimates, *, by_group: bool = True) -> pd.DataFrame:
+def pooled_sd(estimates: Estimates) -> pd.DataFrame:
     """Eq. 7, as groups x variables: s² = Σ (r_j - 1) s_j² / Σ (r_j - 1) over the doses j.
 
-    Where a group has no replicates, or ``by_group`` is off, the sums run over all groups.
+    Where a group has no replicates, the sums run over all groups.
     """
     sd, n = estimates.sd.to_numpy(), estimates.n.to_numpy()
     freedom = np.where(np.isfinite(sd) & (n > 1), n - 1, 0)
@@ -68,7 +67,7 @@ def pooled_sd(estimates: Estimates, *, by_group: bool = True) -> pd.DataFrame:
     squares, freedom = np.hsplit(sums.to_numpy(), 2)
     with np.errstate(invalid="ignore"):
         own, overall = squares / freedom, squares.sum(axis=0) / freedom.sum(axis=0)
-    variance = np.where(np.isfinite(own) & by_group, own, overall)
+    variance = np.where(np.isfinite(own), own, overall)
     return pd.DataFrame(np.sqrt(variance), sums.index, estimates.sd.columns)
 
 

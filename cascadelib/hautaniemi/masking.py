@@ -54,20 +54,6 @@ def importance(
     return credit / (fall.sum() or 1)
 
 
-def descend(tree: Tree, stand_ins: Sequence[Surrogate], features: np.ndarray) -> np.ndarray:
-    """Each row's leaf. Where a value is missing a surrogate decides, or else the larger side."""
-    at = np.zeros(features.shape[1], dtype=int)
-    for node in tree.splits:
-        here = features[:, at == node]
-        left = np.full(here.shape[1], 2 * tree.counts[node + 1].sum() >= tree.counts[node].sum())
-        own = Surrogate(node, tree.feature[node], tree.threshold[node], True, 1, 1)
-        for split in reversed([own, *(s for s in stand_ins if s.node == node)]):
-            value = here[split.feature]
-            left = np.where(np.isnan(value), left, (value <= split.threshold) == split.same_way)
-        at[at == node] = np.where(left, node + 1, tree.right[node])
-    return at
-
-
 def _imitate(node: int, features: np.ndarray, left: np.ndarray) -> list[Surrogate]:
     order = np.argsort(features, axis=1)
     values = np.take_along_axis(features, order, axis=1)

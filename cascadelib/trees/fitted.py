@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from cascadelib.hautaniemi import masking, rules
+from cascadelib.hautaniemi import rules
 from cascadelib.hautaniemi.masking import Surrogate
 from cascadelib.hautaniemi.simulation import joint_class
 from cascadelib.hautaniemi.tree import Tree
@@ -23,6 +23,20 @@ def with_groups(scaled: pd.DataFrame, signals: list[str], groups: Groups) -> np.
         for own in groups.values()
     ]
     return np.column_stack([scaled[signals].to_numpy(), *means])
+
+
+def descend(tree: Tree, stand_ins: list[Surrogate], features: np.ndarray) -> np.ndarray:
+    """Each row's leaf. Where a value is missing a surrogate decides, or else the larger side."""
+    at = np.zeros(features.shape[1], dtype=int)
+    for node in tree.splits:
+        here = features[:, at == node]
+        left = np.full(here.shape[1], 2 * tree.counts[node + 1].sum() >= tree.counts[node].sum())
+        own = Surrogate(node, tree.feature[node], tree.threshold[node], True, 1, 1)
+        for split in reversed([own, *(s for s in stand_ins if s.node == node)]):
+            value = here[split.feature]
+            left = np.where(np.isnan(value), left, (value <= split.threshold) == split.same_way)
+        at[at == node] = np.where(left, node + 1, tree.right[node])
+    return at
 
 
 @dataclass(frozen=True)
@@ -67,7 +81,7 @@ class FittedTree:
 
     def leaves(self, scaled: pd.DataFrame) -> np.ndarray:
         """The leaf of each row of scaled values."""
-        return masking.descend(self.tree, self.surrogates, self.features(scaled).T)
+        return descend(self.tree, self.surrogates, self.features(scaled).T)
 
     def true_classes(self, scaled: pd.DataFrame) -> np.ndarray:
         """The class that each row's own responses put it in."""

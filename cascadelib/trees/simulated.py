@@ -9,7 +9,7 @@ from cascadelib.errors import InputError
 from cascadelib.files.text import find
 from cascadelib.hautaniemi import CONDITION, curves, polynomials
 from cascadelib.hautaniemi.doses import DoseAxis
-from cascadelib.hautaniemi.estimates import point_estimates, pooled_sd
+from cascadelib.hautaniemi.estimates import Estimates, point_estimates, pooled_sd
 from cascadelib.hautaniemi.lloyd import lloyd_cuts
 from cascadelib.hautaniemi.selection import select
 from cascadelib.hautaniemi.simulation import Population
@@ -74,15 +74,21 @@ def noisy_curves(
     """
     medians = rows.groupby(level=CONDITION).median() if medians is None else medians
     columns, axis = dataset.columns, _axis(medians, dataset, settings)
-    estimates = point_estimates(rows[medians.columns], bootstrap=settings.noise == "bootstrap")
+    if settings.noise == "bootstrap":
+        estimates = point_estimates(rows[medians.columns])
+    else:
+        replicates = rows[medians.columns].groupby(level=CONDITION)
+        estimates = Estimates(replicates.median(), replicates.std(), replicates.count())
     if columns.response_sd and columns.responses[0] in medians:
         summary = (
             rows[[columns.response_sd, columns.response_count]].groupby(level=CONDITION).median()
         )
         estimates.sd[columns.responses[0]], estimates.n[columns.responses[0]] = summary.to_numpy().T
-    sd = pooled_sd(estimates, by_group=settings.noise == "bootstrap").fillna(0)
+    sd = pooled_sd(estimates).fillna(0)
     noisy = medians.columns.isin(columns.responses)
     if settings.noise == "adaptive":
+        as_one = Estimates(*(t.rename(lambda _: "all", level="group") for t in estimates))
+        sd[:] = pooled_sd(as_one).fillna(0).to_numpy().repeat(len(sd), axis=0)
         width = blur(curves.filled(medians.to_numpy(), medians))
         sd = np.hypot(sd / np.sqrt(estimates.n.mean().clip(1)), width) * ~noisy
     sd = sd * ~(noisy & ~medians.columns.isin(dataset.numeric))
@@ -95,12 +101,15 @@ def noisy_curves(
             f"over the limit of {MAX_SIMULATED:,} simulated values. Lower n_points."
         )
     if axis is None:
-        mean = curves.repeated(medians, n_points)
+        mean = pd.DataFrame(
+            curves.filled(medians.to_numpy(), medians), medians.index, medians.columns
+        )
+        mean = mean.iloc[np.arange(len(mean)).repeat(n_points)]
     elif models := _polynomials(medians, dataset, settings):
         mean = curves.polynomial(medians, curves.dose_grid(medians, axis, n_points), models)
     else:
         given = [name for name in columns.responses if name not in dataset.numeric]
-        mean = curves.interpolated(medians, curves.dose_grid(medians, axis, n_points), axis, given)
+        mean = _interpolated(medians, curves.dose_grid(medians, axis, n_points), axis, given)
     groups = sd.index.get_indexer(mean.index.levels[0])[mean.index.codes[0]]
     return mean, pd.DataFrame(sd.to_numpy()[groups], mean.index, mean.columns)
 
@@ -122,3 +131,23 @@ def _polynomials(medians: pd.DataFrame, dataset: Dataset, settings: Settings) ->
     own = {find(name, names, "variable"): space for name, space in asked.items()}
     usual = "log" if axis.logarithmic else "linear"
     return polynomials.fit_all(medians, {name: own.get(name) or usual for name in medians})
+
+
+def _interpolated(
+    medians: pd.DataFrame, grid: dict[str, np.ndarray], axis: DoseAxis, stepwise: list[str]
+) -> pd.DataFrame:
+    """Straight lines between the medians. A ``stepwise`` variable takes its nearest dose's."""
+    blocks = []
+    for group, block in medians.groupby(level="group"):
+        x = axis.position(block.index.get_level_values("dose").to_numpy())
+        at = axis.position(grid[group])
+        columns = zip(block.columns, block.to_numpy().T, strict=True)
+        blocks.append([_join_up(at, x, y, name in stepwise) for name, y in columns])
+    return curves.along(blocks, grid, medians)
+
+
+def _join_up(at: np.ndarray, x: np.ndarray, y: np.ndarray, stepwise: bool) -> np.ndarray:
+    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+    if not len(y):
+        return at * np.nan
+    return y[np.searchsorted((x[1:] + x[:-1]) / 2, at)] if stepwise else np.interp(at, x, y)

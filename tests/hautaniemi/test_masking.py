@@ -4,6 +4,7 @@ import pytest
 from cascadelib.hautaniemi import masking, method, synthetic
 from cascadelib.hautaniemi.growth import grow
 from cascadelib.hautaniemi.tree import Sample, ordinal_cost
+from cascadelib.trees.fitted import descend
 
 
 def test_a_surrogate_on_a_worked_example():
@@ -15,7 +16,7 @@ def test_a_surrogate_on_a_worked_example():
     assert found == pytest.approx((0, 1, 6, False, 0.9, (0.9 - 0.6) / 0.4))
     assert masking.importance(tree, ordinal_cost(2), 3, [found]) == pytest.approx([1, 0.75, 0])
     gaps = np.array([[0, np.nan, np.nan, np.nan], [0, 9, 0, np.nan], [1, 1, 1, 1]])
-    assert list(masking.descend(tree, [found], gaps)) == [1, 1, 2, 2]
+    assert list(descend(tree, [found], gaps)) == [1, 1, 2, 2]
 
 
 def test_a_planted_masked_signal_is_reported():
