@@ -1,119 +1,133 @@
-"""Which effects are real, at a false discovery rate, and the links that they make."""
+"""Which effects are real, at a false discovery rate, and the links that they make.
+
+Arrays are by effect and readout, as in `Tested`.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from cascadelib.conditions import join, split
+from cascadelib.discovery.effects import Tested
 
 SPARE = 10  # keeps a family of very few tests from passing them uncorrected
-LINK = ["stimulus", "inhibitor", "readout", "sign", "inhibitor_sign"]
-MEASURES = ["k", "effect", "lower", "upper", "q", "time", "confidence"]
 
 
-def q_values(p: np.ndarray, spare: float = 0) -> np.ndarray:
-    """Benjamini and Hochberg's (1995) adjusted p-values, as if ``spare`` more tests had failed."""
-    from scipy.stats import false_discovery_control
+class Calls(NamedTuple):
+    """Each effect's names, its ``q`` (NaN if untested), and the score it ``needed`` to pass."""
 
-    return (false_discovery_control(p) * (1 + spare / len(p))).clip(max=1) if len(p) else p
+    stimulus: np.ndarray
+    inhibitor: np.ndarray
+    score: np.ndarray
+    q: np.ndarray
+    needed: np.ndarray
+    called: np.ndarray
+
+    def of_stimulus(self, values: np.ndarray, otherwise: float) -> np.ndarray:
+        """For each effect, ``values`` at its stimulus's own effect, where that is called."""
+        names, number = np.unique(self.stimulus, return_inverse=True)
+        row, readout = np.nonzero(self.called & (self.inhibitor == "")[:, None])
+        found = np.full((len(names), values.shape[1]), otherwise)
+        found[number[row], readout] = values[row, readout]
+        return found[number]
 
 
-def call_effects(tests: pd.DataFrame, fdr: float, k: float | None, signed: bool) -> pd.DataFrame:
-    """A row per effect of a stimulus, a mixture or an inhibitor, with its ``q``, and if ``called``.
+def q_values(p: np.ndarray, spare: int = 0) -> np.ndarray:
+    """Benjamini and Hochberg's (1995) adjusted p-values, as if ``spare`` more tests had failed.
+
+    With any to spare, they also allow for most tests being real (after Storey et al. 2004).
+    """
+    from statsmodels.stats.multitest import fdrcorrection
+
+    if not len(p):
+        return p
+    nulls = min(3 * np.count_nonzero(p > 0.5), len(p)) + spare if spare else len(p)
+    return (fdrcorrection(p)[1] * nulls / len(p)).clip(max=1)
+
+
+def call_effects(tested: Tested, fdr: float, k: float | None, signed: bool) -> Calls:
+    """Call the effects of stimuli, of their mixtures, and of inhibitors.
 
     Tests are corrected in families. An inhibitor that undoes a stimulus's effect is far likelier
     to be real than the rest, and so need not share their threshold. No q is below the least that
     one family of all tests would give, so data without effects has no more chances for that.
     """
-    least = q_values(tests["p"].to_numpy()).min(initial=1)
+    is_drug = np.array([name.is_inhibitor for name in tested.names], dtype=bool)
+    _, treatment, context = np.array(tested.names, dtype=object).reshape(-1, 3).T
+    mixed = np.array([join(split(names)) for names in treatment + "+" + context], dtype=object)
+    stimulus = np.where(is_drug, context, mixed)
+    score = tested.best.effect / tested.best.se
+    q, needed, called = *np.full((2, *score.shape), np.nan), np.zeros(score.shape, dtype=bool)
+    calls = Calls(stimulus, np.where(is_drug, treatment, ""), score, q, needed, called)
+    drug, alone = is_drug[:, None], (context == "")[:, None]
+    least = q_values(tested.p[~np.isnan(tested.p)]).min(initial=1)
+    allowed = signed | (np.where(drug, -score, score) > 0)
+    p = np.where(allowed, tested.p, np.maximum(tested.p, 1))
 
-    def decide(table: pd.DataFrame, usual: int, spare: float = 0) -> pd.DataFrame:
-        allowed = signed | (np.sign(table["score"]) == usual)
-        q = q_values(table["p"].where(allowed, 1).to_numpy(), spare).clip(min=least)
-        called = q <= fdr if k is None else allowed & (table["score"].abs() > k)
-        level = fdr * max(called.sum(), 1) / max(len(table) + spare, 1)
-        return table.assign(q=q, called=called, needed=-ndtri(level / 2) if k is None else k)
+    def decide(family: np.ndarray, spare: int) -> None:
+        family = family & ~np.isnan(p)
+        q[family] = q_values(p[family], spare).clip(min=least)
+        passes = q <= fdr if k is None else (np.abs(score) > k) & allowed
+        called[family] = passes[family]
+        level = fdr * max(called[family].sum(), 1) / max(family.sum() + spare, 1)
+        needed[family] = -ndtri(level / 2) if k is None else k
 
-    steps = tests[~tests["is_inhibitor"]]
-    single = decide(steps.assign(stimulus=steps["treatment"])[steps["context"] == ""], 1)
-    stimuli = pd.concat([single, decide(_joint(steps, single), 1, SPARE)]).assign(inhibitor="")
-
-    drugs = tests[tests["is_inhibitor"]]
-    drugs = drugs.rename(columns={"context": "stimulus", "treatment": "inhibitor"})
-    undoes = _signs(drugs, stimuli) * drugs["score"] < 0
-    basal = drugs["stimulus"] == ""
-    families = [(undoes, 0), (basal, SPARE), (~undoes & ~basal, SPARE)]
-    drugs = pd.concat(decide(drugs[rows], -1, spare) for rows, spare in families).sort_index()
-    return pd.concat([stimuli, drugs], ignore_index=True)
-
-
-def _signs(effects: pd.DataFrame, stimuli: pd.DataFrame) -> np.ndarray:
-    """For each of ``effects``, the sign of its stimulus's called effect on its readout, or 0."""
-    keys = ["stimulus", "readout"]
-    called = stimuli.loc[stimuli["called"] & (stimuli["inhibitor"] == ""), [*keys, "score"]]
-    return np.sign(effects[keys].merge(called, how="left")["score"].fillna(0)).to_numpy(int)
+    decide(~drug & alone, 0)
+    joint, novel = _joint(tested, calls, p)
+    p[joint], allowed[joint] = np.maximum(p, novel)[joint], (allowed & (novel < 0.05))[joint]
+    decide(joint, SPARE)
+    undoes = drug & (calls.of_stimulus(score, 0.0) * score < 0)
+    decide(undoes, 0)
+    decide(drug & alone, SPARE)
+    decide(drug & ~alone & ~undoes, SPARE)
+    return calls
 
 
-def _joint(stimuli: pd.DataFrame, single: pd.DataFrame) -> pd.DataFrame:
-    """Mixtures of which every member is needed, and one at least does nothing of the kind alone.
+def _joint(tested: Tested, calls: Calls, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weakest step that completes each mixture, and the p-value of the mixture being new.
 
-    A mixture stands or falls by its weakest test.
+    Every member must be needed, and one at least must do nothing of the kind alone.
     """
-    steps = stimuli[stimuli["context"] != ""]
-    alone = steps[["treatment", "readout"]].merge(single, how="left").set_axis(steps.index)
-    mixtures = [
-        join(split(f"{a}+{b}")) for a, b in zip(steps["treatment"], steps["context"], strict=True)
-    ]
-    sign = np.sign(steps["score"])
-    excess = sign * (steps["step"] - alone["step"]) / np.hypot(steps["step_se"], alone["step_se"])
-    acts_alone = alone["called"].eq(True) & (np.sign(alone["score"]) == sign)
-    steps = steps.assign(
-        stimulus=pd.Series(mixtures, steps.index, dtype=str),
-        sign=sign,
-        novel=(2 * ndtr(-excess)).clip(upper=1).fillna(0).mask(acts_alone, 1),
-    )
-    by_mixture = steps.groupby(["stimulus", "readout"])
-    agree = by_mixture["sign"].transform("mean").abs() == 1
-    p = np.maximum(steps["p"], by_mixture["novel"].transform("min")).where(agree, 1)
-    score = sign * np.where(
-        agree & (by_mixture["novel"].transform("min") < 0.05), steps["score"].abs(), 0
-    )
-    ranked = steps.assign(p=p, score=score, size=score.abs()).sort_values(
-        ["p", "size"], ascending=[False, True]
-    )
-    return ranked.drop_duplicates(["stimulus", "readout"]).drop(columns=["sign", "novel", "size"])
+    effect, se = tested.best.effect, tested.best.se
+    weakest, novel = np.zeros(p.shape, dtype=bool), np.ones(p.shape)
+    single, members = {}, defaultdict(list)
+    for row, (is_drug, name, context) in enumerate(tested.names):
+        if not is_drug and context:
+            members[calls.stimulus[row]].append((row, name))
+        elif not is_drug:
+            single[name] = row
+    for steps in members.values():
+        rows = np.array([row for row, _ in steps])
+        sign, new = np.sign(effect[rows]), np.zeros((len(rows), p.shape[1]))
+        for place, (row, name) in enumerate(steps):
+            if (own := single.get(name)) is not None:
+                excess = sign[place] * (effect[row] - effect[own]) / np.hypot(se[row], se[own])
+                acts = calls.called[own] & (sign[place] * effect[own] > 0)
+                new[place] = np.where(acts, 1, np.nan_to_num(2 * ndtr(-excess)))
+        agree = np.fmax.reduce(sign) == np.fmin.reduce(sign)
+        novel[rows] = np.where(agree, np.where(np.isnan(sign), 1, new).min(axis=0), 1).clip(max=1)
+        weakest[rows[np.nan_to_num(p[rows], nan=-1).argmax(axis=0)], np.arange(p.shape[1])] = True
+    return weakest, novel
 
 
-def links_from(effects: pd.DataFrame) -> pd.DataFrame:
-    """The links that the called ``effects`` make, strongest first.
+def are_links(calls: Calls) -> np.ndarray:
+    """Which of the called effects are listed as links.
 
-    An inhibitor that undoes a stimulus's effect takes the direct link's place. One that acts
-    without any stimulus is not listed again where a stimulus changes nothing of that.
+    An inhibitor that undoes a stimulus's effect takes the direct link's place. Any other effect of
+    an inhibitor is listed with the fewest stimuli that show it.
     """
-    called = effects[effects["called"]]
-    called = called.assign(
-        k=called["score"].abs(), confidence=ndtr(called["score"].abs() - called["needed"])
-    )
-    own, is_direct = np.sign(called["score"]), called["inhibitor"] == ""
-    direct = called.assign(sign=own, inhibitor_sign=0)[is_direct]
-    drugs = called.assign(inhibitor_sign=own)[~is_direct]
-    drugs["sign"] = _signs(drugs, direct)
-    undoes = drugs["sign"] == -drugs["inhibitor_sign"]
-
-    basal = ["inhibitor", "readout", "inhibitor_sign"]
-    at_rest = drugs["stimulus"] == ""
-    drugs = drugs[at_rest | undoes | ~_among(drugs, drugs[at_rest], basal)]
-    first = drugs[["stimulus", "readout"]].merge(direct, how="left").set_axis(drugs.index)
-    drugs = drugs.assign(
-        k=np.fmin(drugs["k"], first["k"]),
-        q=np.fmax(drugs["q"], first["q"]),
-        confidence=drugs["confidence"] * first["confidence"].fillna(1),
-    )
-    direct = direct[~_among(direct, drugs[undoes[drugs.index]], ["stimulus", "readout"])]
-    links = pd.concat([direct, drugs])[[*LINK, *MEASURES]].astype(dict.fromkeys(LINK[3:], int))
-    order = links.assign(k=-links["k"].round(6)).sort_values(["k", *LINK]).index
-    return links.loc[order].reset_index(drop=True)
-
-
-def _among(table: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> np.ndarray:
-    return pd.MultiIndex.from_frame(table[keys]).isin(pd.MultiIndex.from_frame(others[keys]))
+    sign = np.where(calls.called, np.sign(calls.score), 0)
+    undoes = calls.of_stimulus(sign, 0.0) * sign < 0
+    keys = list(zip(calls.stimulus, calls.inhibitor, strict=True))
+    row_of = {key: row for row, key in enumerate(keys)}
+    replaced = np.zeros_like(undoes)
+    for row, (stimulus, inhibitor) in enumerate(keys):
+        if not inhibitor:
+            replaced[row] = undoes[calls.stimulus == stimulus].any(axis=0)
+            continue
+        for fewer in {"", *split(stimulus)} - {stimulus}:
+            if (fewer, inhibitor) in row_of:
+                replaced[row] |= sign[row_of[fewer, inhibitor]] == sign[row]
+    return calls.called & (undoes | ~replaced)

@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import stdtr
 
 from cascadelib.discovery.references import Levels
 from cascadelib.experiment.measurements import ratio
+from cascadelib.experiment.pairs import Effect, Pairs
 
 STRAY, STRAY_WORTH = 0.002, 100  # faults per difference and direction, before any is counted
 MIN_CONTEXTS = 3
-EFFECT = ["is_inhibitor", "treatment", "context"]
+MIN_DOF = 0.75  # with less, the effect itself would be taken for the noise
 
 
 class Estimate(NamedTuple):
@@ -40,11 +40,11 @@ class Estimate(NamedTuple):
         return stdtr(dof, -(np.abs(t) if sign is None else sign * t))
 
 
-def differences(levels: Levels, pairs: pd.DataFrame, variance: np.ndarray) -> Estimate:
+def differences(levels: Levels, pairs: Pairs, variance: np.ndarray) -> Estimate:
     """By pair, time and readout. Pairs on plates that cannot be compared have none."""
-    low, high = pairs["low"].to_numpy(), pairs["high"].to_numpy()
+    low, high = pairs.low, pairs.high
     comparable = (levels.block[low] == levels.block[high])[..., None]
-    span = pairs["span"].to_numpy()[:, None, None]  # so that each stands for the whole range
+    span = pairs.span[:, None, None]  # so that each stands for the whole range
     effect = np.where(comparable, levels.value[high] - levels.value[low], np.nan) / span
     wells = ratio(np.ones(1), levels.weight)
     shared = ((levels.shared[high] - levels.shared[low]) ** 2).sum(axis=-1, keepdims=True)
@@ -79,30 +79,26 @@ def pooled(parts: Estimate, group: np.ndarray, weight: np.ndarray | float = 1.0)
 class Tested(NamedTuple):
     """By effect and readout: the ``best`` of several looks, its ``time``, and the p-value."""
 
-    names: pd.DataFrame
+    names: list[Effect]
     best: Estimate
     time: np.ndarray
     p: np.ndarray
 
 
-def compare(
-    steps: Estimate, pairs: pd.DataFrame, dof: np.ndarray, area: np.ndarray | None
-) -> Tested:
+def compare(steps: Estimate, pairs: Pairs, dof: np.ndarray, area: np.ndarray | None) -> Tested:
     """Look at each effect in its plain pair, in all its pairs, and under all stimuli together.
 
     Each look is at each time and over time or, with ``area``, the weights of the times, over time
     alone. The p-value is the best look's, times the number of looks.
     """
-    effect = pairs.groupby(EFFECT).ngroup().to_numpy()
-    names = pairs[EFFECT].drop_duplicates().reset_index(drop=True)
-    treatment = names.groupby(EFFECT[:2]).ngroup().to_numpy()
-    plain = pairs["plain"].to_numpy()[:, None, None]
+    names, effect, treatment = pairs.effects, pairs.effect, pairs.treatment
+    plain = pairs.plain[:, None, None]
     alone, rest, whole = (pooled(steps, effect, weight) for weight in (plain, ~plain, 1.0))
     peak = np.argmax(np.nan_to_num(np.abs(whole.effect), nan=-1), axis=1)
     alone.effect[np.isnan(rest.effect)] = np.nan  # it would only repeat the whole
     alone, rest, whole = (_with_course(part, area) for part in (alone, rest, whole))
     elsewhere = _others(whole, treatment)
-    general = _general(whole, treatment, (names["context"] == "").to_numpy())
+    general = _general(whole, treatment, np.array([not name.context for name in names], dtype=bool))
 
     # A lone difference is noise, or a fault that the treatment's other wells echo by chance.
     signs = np.sign(alone.effect), np.sign(whole.effect)
@@ -142,15 +138,19 @@ def _side_by_side(*looks: Estimate) -> Estimate:
     return Estimate(*(np.concatenate(parts, axis=1) for parts in zip(*looks, strict=True)))
 
 
-def _has_idle_context(names: pd.DataFrame, effects: Estimate) -> np.ndarray:
+def _has_idle_context(names: list[Effect], effects: Estimate) -> np.ndarray:
     """Where an inhibitor was given with no stimulus, or one that does nothing to the readout."""
-    stimuli = names[~names["is_inhibitor"] & (names["context"] == "")]
-    row = names["context"].map(pd.Series(stimuli.index, stimuli["treatment"]))
-    quiet = (np.abs(effects.effect) < 2 * effects.se)[row.fillna(0).to_numpy(int)]
-    known, resting = (
-        mask.to_numpy()[:, None, None] for mask in (row.notna(), names["context"] == "")
-    )
-    return names["is_inhibitor"].to_numpy()[:, None, None] & (quiet & known | resting)
+    row_of = {
+        name.treatment: row
+        for row, name in enumerate(names)
+        if not (name.is_inhibitor or name.context)
+    }
+    quiet = np.abs(effects.effect) < 2 * effects.se
+    idle = np.zeros(quiet.shape, dtype=bool)
+    for row, (is_inhibitor, _, context) in enumerate(names):
+        if is_inhibitor:
+            idle[row] = quiet[row_of[context]] if context in row_of else not context
+    return idle
 
 
 def _stray_rate(size: np.ndarray, unexplained: np.ndarray) -> np.ndarray:

@@ -1,28 +1,22 @@
 """A network of signed links at a stated false discovery rate, with no prior knowledge."""
 
-from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from cascadelib.conditions import split, without_dose
-from cascadelib.discovery.calls import call_effects, links_from
-from cascadelib.discovery.effects import Tested, compare, differences, trapezoid_weights
+from cascadelib.discovery.calls import call_effects
+from cascadelib.discovery.effects import MIN_DOF, compare, differences, trapezoid_weights
 from cascadelib.discovery.graph import cascade
 from cascadelib.discovery.references import reference_levels
 from cascadelib.discovery.replication import replication
+from cascadelib.discovery.tables import result_tables, untested
 from cascadelib.errors import InputError
 from cascadelib.experiment.noise import NoiseModel
 from cascadelib.experiment.pairs import condition_pairs
 from cascadelib.experiment.quality import Checked
-from cascadelib.files.text import listed
 from cascadelib.model import Model
-
-EFFECTS = ["stimulus", "inhibitor", "readout", "time", "effect", "se", "lower", "upper", "score"]
-EFFECTS += ["q", "called"]
-MIN_DOF = 0.75  # with less, the effect itself would be taken for the noise
 
 
 class SignedNetwork(Model):
@@ -60,16 +54,21 @@ class SignedNetwork(Model):
         _, variance, dof = experiment.scatter
         steps = differences(levels, pairs, np.where(dof < MIN_DOF, np.nan, variance))
         area = trapezoid_weights(levels.times) if self.test == "area" else None
-        tests = _table(compare(steps, pairs, dof, area), experiment, levels.times)
-        effects = call_effects(tests, self.fdr, self.k, self.signed)
+        tested = compare(steps, pairs, dof, area)
+        calls = call_effects(tested, self.fdr, self.k, self.signed)
 
         self.data_, self.experiment_, self.nodes_ = data, experiment, experiment.nodes
         self.noise_ = self.noise or (NoiseModel.summary(experiment) if dof.any() else None)
-        self.effects_, self.links_ = effects[EFFECTS], links_from(effects)
-        self.k_ = float(effects["needed"].iloc[0]) if len(effects) else float(self.k or np.inf)
-        self.notes_ = [*experiment.notes, *levels.notes, *_untested(self.effects_, experiment)]
-        self.edges_ = cascade(self.links_, self.effects_, self.nodes_)
+        self.effects_, self.links_ = result_tables(tested, calls, experiment)
+        self.k_ = float(next(iter(calls.needed[~np.isnan(calls.needed)]), self.k or np.inf))
+        self.notes_ = [*experiment.notes, *levels.notes, *untested(self.effects_, experiment)]
+        self.__dict__.pop("edges_", None)
         return self
+
+    @cached_property
+    def edges_(self) -> pd.DataFrame:
+        """The ordered graph, with its logic. It is worked out on first use."""
+        return cascade(self.links_, self.effects_, self.nodes_)
 
     def validate(self) -> pd.DataFrame:
         """How many ``links`` from one plate or replicate keep their signs in the others.
@@ -86,50 +85,3 @@ class SignedNetwork(Model):
             raise InputError(f"k is {self.k}. It counts standard deviations, so give 0 or more.")
         if self.test not in ("peak", "area"):
             raise InputError(f"test is {self.test!r}. Choose 'peak' or 'area'.")
-
-
-def _table(tested: Tested, experiment: Checked, times: np.ndarray) -> pd.DataFrame:
-    """A row per test, with its effect and 90% interval on the plain scale."""
-    best, (steady, _, dof) = tested.best, experiment.scatter
-    reach = stdtrit(dof, 0.95)
-    start, effect, lower, upper = (
-        experiment.scale.forward(steady.back(best.reference + step))
-        for step in (0, best.effect, best.effect - reach * best.se, best.effect + reach * best.se)
-    )
-    columns = {
-        "time": times[tested.time],
-        "effect": effect - start,
-        "se": (upper - lower) / (2 * reach),
-        "lower": lower - start,
-        "upper": upper - start,
-        "score": best.effect / best.se,
-        "step": best.effect,
-        "step_se": best.se,
-        "p": tested.p,
-    }
-    row, readout = np.nonzero(~np.isnan(tested.p))
-    found = {name: values[row, readout] for name, values in columns.items()}
-    readouts = pd.Index(experiment.readouts, dtype=str)[readout]
-    return tested.names.take(row).reset_index(drop=True).assign(readout=readouts, **found)
-
-
-def _untested(effects: pd.DataFrame, experiment: Checked) -> Iterator[str]:
-    if effects.empty and len(experiment.conditions) > 1 and experiment.scatter.dof.max() < MIN_DOF:
-        yield (
-            "Nothing could be tested: too few values can be compared to show the noise. Add "
-            "replicates or a control, or give the noise's SD and CV."
-        )
-        return
-    if effects.empty:
-        yield (
-            "Nothing could be tested: no two conditions differ by one treatment alone. Add or "
-            "declare a control, or declare the scale if the values are ratios to one."
-        )
-        return
-    own = effects.loc[effects["inhibitor"] == "", "stimulus"].unique()
-    tested = {name for names in [*own, *effects["inhibitor"].unique()] for name in split(names)}
-    given = dict.fromkeys(map(without_dose, experiment.stimuli + experiment.inhibitors))
-    if names := [name for name in given if name not in tested]:
-        yield f"Without a condition to compare with, and so not tested: {listed(names)}."
-    if names := sorted(set(experiment.readouts) - set(effects["readout"].unique())):
-        yield f"Without two values to compare, and so not tested: {listed(names)}."

@@ -67,7 +67,9 @@ def _rest_at_baseline(later: Levels, whole: Levels, is_start: np.ndarray) -> Non
     # Each baseline was subtracted if time 0 is constant, and the later controls are not.
     control = whole.value[[whole.conditions.index(UNTREATED)]]
     spread = [quantile(x, 1) - quantile(x, 0) for x in (start, np.vstack([*start, *control]))]
-    subtracted = count.any(axis=(1, 2)).sum() > 1 and np.nansum(spread[0]) < 1e-9 * np.nansum(spread[1])
+    subtracted = count.any(axis=(1, 2)).sum() > 1 and np.nansum(spread[0]) < 1e-9 * np.nansum(
+        spread[1]
+    )
     if subtracted:
         later.weight[:] = later.weight.clip(max=1)
     rested = False

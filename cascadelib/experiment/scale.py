@@ -87,9 +87,9 @@ class Scale:
 
 def quantile(values: np.ndarray, share: float) -> np.ndarray:
     """Each column's quantile, passing over NaN. NumPy's own takes columns one by one."""
-    ordered = np.sort(values.reshape(-1, values.shape[-1]), axis=0)
-    if not len(ordered):
+    if not values.size:
         return np.full(values.shape[-1], np.nan)
+    ordered = np.sort(values.reshape(-1, values.shape[-1]), axis=0)
     place = share * np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0)
     columns = np.arange(ordered.shape[1])
     below, above = (ordered[end(place).astype(int), columns] for end in (np.floor, np.ceil))

@@ -7,10 +7,10 @@ most repeats of one treatment's effect in different company. Effects only widen 
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import digamma, polygamma
 
 from cascadelib.experiment.measurements import ratio
+from cascadelib.experiment.pairs import Pairs
 from cascadelib.experiment.scale import Scale, quantile, typical_size
 
 KNEES = (0.05, 0.2, 0.5, 1, 2, 4, 10, 50)  # as shares of a readout's typical level
@@ -18,7 +18,8 @@ CLIP = 2.8**2  # a squared difference beyond this many variances is an effect or
 CLIPPED_MEAN, CHI2_QUARTILE = 0.9554, 0.10153  # of χ² with one degree of freedom
 EFFECTS = 0.2  # the share of differences expected not to be noise
 MARGIN = 0.05  # in log likelihood per difference
-MAX_READOUTS = 100  # more no longer move the knee
+MAX_READOUTS, MAX_SAMPLE = 100, 6_000  # more readouts and values no longer move the knee
+PRIOR_COUNT = 4
 MAX_PRIOR_DOF = 30
 
 
@@ -36,10 +37,13 @@ class Differences(NamedTuple):
 
     def on(self, scale: Scale, readouts: slice = slice(None)) -> np.ndarray:
         """In units of one well's noise. Exact ties are copies or limits, and so are left out."""
-        values = scale.take(readouts).forward(self.levels[:, readouts])[self.rows]
-        sums = values[:, ::2].sum(axis=1) - values[:, 1::2].sum(axis=1)
-        tied = np.abs(sums) <= 1e-12 * np.abs(values).max(axis=1, initial=0)
-        wells = ratio(np.ones(1), self.weight[:, readouts])[self.rows].sum(axis=1)
+        values = scale.take(readouts).forward(self.levels[:, readouts])
+        shares = ratio(np.ones(1), self.weight[:, readouts])
+        sums = np.sum(
+            [values[rows] * (-1) ** place for place, rows in enumerate(self.rows.T)], axis=0
+        )
+        wells = np.sum([shares[rows] for rows in self.rows.T], axis=0)
+        tied = np.abs(sums) <= 1e-12 * np.abs(values[self.rows[:, 0]])
         return np.where(tied, np.nan, sums / np.sqrt(wells))
 
 
@@ -73,33 +77,41 @@ def steady_scale(plain: Scale, pairs: Differences, are_replicates: bool) -> Scal
     origin = quantile(levels, 0.05) if plain.knee is None else np.zeros(levels.shape[1])
     size = typical_size(levels - origin)
     some = slice(None, None, levels.shape[1] // MAX_READOUTS + 1)
+    pairs = pairs._replace(rows=pairs.rows[:: pairs.rows.size * len(size[some]) // MAX_SAMPLE + 1])
     raw = pairs.on(Scale(plain.name), some)
-    reach = 2 * (quantile(levels, 1) - quantile(levels, 0))[some]
+    effect = ratio(np.array(EFFECTS), 2 * (quantile(levels, 1) - quantile(levels, 0))[some])
 
-    def misfit(scale: Scale) -> float:
-        steps = pairs.on(scale, some)
-        variance, count = clipped_variance(steps)
-        variance = shrunk(variance, count * pairs.worth)[0]
-        noise = np.exp(-(steps**2) / variance / 2) / np.sqrt(2 * np.pi * variance) * steps / raw
-        return -np.nansum(np.log((1 - EFFECTS) * noise + ratio(np.array(EFFECTS), reach)))
+    def misfits(scales: list[Scale]) -> np.ndarray:
+        steps = np.stack([pairs.on(scale, some) for scale in scales], axis=1)
+        own, count = (
+            part.reshape(len(scales), -1)
+            for part in clipped_variance(steps.reshape(len(steps), len(scales) * raw.shape[1]))
+        )
+        variance = (count * own + PRIOR_COUNT * quantile(own.T, 0.5)[:, None]) / (
+            count + PRIOR_COUNT
+        )
+        noise = np.exp(-(steps**2) / variance / 2) / np.sqrt(2 * np.pi * variance)
+        return -np.nansum(
+            np.log((1 - EFFECTS) * noise * steps / raw[:, None] + effect), axis=(0, 2)
+        )
 
     def likeliest(size: np.ndarray) -> Scale:
         """A mean by likelihood, tempered as the pairs overlap, so that the knee never jumps."""
-        misfits = np.array([misfit(Scale(plain.name, knee * size, origin)) for knee in KNEES])
-        knee = np.average(np.log(KNEES), weights=np.exp((misfits.min() - misfits) / 2))
+        misfit = misfits([Scale(plain.name, knee * size, origin) for knee in KNEES])
+        knee = np.average(np.log(KNEES), weights=np.exp((misfit.min() - misfit) / 2))
         return Scale(plain.name, np.exp(knee) * size, origin)
 
-    best = min(map(likeliest, [size, np.full_like(size, np.median(size))]), key=misfit)
     # Effects favour a bend too, so the plain scale stands unless it is clearly worse.
-    margin = 2 + MARGIN * np.count_nonzero(~np.isnan(raw)) * (plain.knee is None and not are_replicates)
-    return best if misfit(best) < misfit(plain) - margin else plain
+    margin = MARGIN * np.count_nonzero(~np.isnan(raw)) * (plain.knee is None and not are_replicates)
+    scales = [plain, likeliest(size), likeliest(np.full_like(size, np.median(size)))]
+    return scales[np.argmin(misfits(scales) - [2 + margin, 0, 0])]
 
 
 def clipped_variance(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's variance among the steps that look like noise, and how many do."""
     squares = steps**2
     variance = np.fmin(quantile(squares, 0.3) / CHI2_QUARTILE, quantile(squares, 0.5) * 3)
-    for _ in range(10):
+    for _ in range(6):
         quiet = squares < CLIP * variance
         variance = ratio(squares.sum(axis=0, where=quiet), quiet.sum(axis=0)) / CLIPPED_MEAN
     return variance, quiet.sum(axis=0)
@@ -127,18 +139,18 @@ def shrunk(variance: np.ndarray, dof: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def neighbours(
-    mean: np.ndarray, count: np.ndarray, pairs: pd.DataFrame
+    mean: np.ndarray, count: np.ndarray, pairs: Pairs
 ) -> tuple[Differences, Differences]:
     """Conditions one treatment apart, and one treatment's effect in two settings.
 
-    ``mean`` and ``count`` are by condition, time and readout; ``pairs`` is from `condition_pairs`.
+    ``mean`` and ``count`` are by condition, time and readout.
     """
-    apart = pairs[["high", "low"]].to_numpy()
-    twice = repeats(pairs.groupby(["is_inhibitor", "treatment"]).ngroup().to_numpy())
+    apart = np.column_stack([pairs.high, pairs.low])
+    twice = repeats(pairs.treatment[pairs.effect])
     crossed = np.column_stack([apart[twice[:, 0]], apart[twice[:, 1], ::-1]])
     crossed = crossed[np.unique(np.sort(crossed), axis=0, return_index=True)[1]]
     conditions, times, readouts = mean.shape
-    treatments = len(pairs.drop_duplicates(["is_inhibitor", "treatment"]))
+    treatments = len(set(pairs.treatment))
 
     def at_each_time(rows: np.ndarray, dof: int) -> Differences:
         spread = (rows[:, None] * times + np.arange(times)[:, None]).reshape(-1, rows.shape[1])
@@ -149,7 +161,9 @@ def neighbours(
     return at_each_time(apart, used - 1), at_each_time(crossed, used - 1 - treatments)
 
 
-def at_rest(mean: np.ndarray, count: np.ndarray, resting: np.ndarray, apart: Differences) -> Differences:
+def at_rest(
+    mean: np.ndarray, count: np.ndarray, resting: np.ndarray, apart: Differences
+) -> Differences:
     """``apart``, joined by the differences among the values where no stimulus has acted.
 
     ``mean`` and ``count`` are by condition, time and readout, and ``resting`` by the first two.
