@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from cascadelib.conditions import CONDITION_COLUMNS, join, split
 from cascadelib.experiment.measurements import Condition, Experiment
+from cascadelib.experiment.scale import Scale
 
 REGRESSION = "linear regression"
 FOLDS = 5
@@ -35,7 +36,7 @@ def held_out(
     experiment = Experiment(data)
     stride = np.count_nonzero(experiment.count) // MAX_LEVELS + 1
     data = _respelt(data[data["readout"].astype(str).isin(experiment.readouts[::stride])])
-    logs = _Logs(data)
+    plain = _Plain(data)
     later = data["time"].isin(experiment.times[~experiment.is_start])
     pairs = pd.MultiIndex.from_frame(data[["stimuli", "inhibitors"]])
     parts = []
@@ -45,17 +46,15 @@ def held_out(
         asked = test[CONDITION_COLUMNS].drop_duplicates()
         asked = asked[asked["time"].isin(train["time"])]
         answers = {name: clone(m).fit(train, **fit).predict(asked) for name, m in models.items()}
-        answers[REGRESSION] = _regression(train, asked, logs)
+        answers[REGRESSION] = _regression(train, asked, plain)
         for answer in answers.values():
             test = test.merge(answer.dropna(subset="predicted")[KEYS])
         parts += [test.merge(answer).assign(method=name) for name, answer in answers.items()]
     table = pd.concat(parts or [pd.DataFrame()], ignore_index=True).reindex(columns=HELD_OUT)
     if len(table.drop_duplicates(["stimuli", "inhibitors"])) < MIN_CONDITIONS:
         return table[:0]
-    predicted, measured = (
-        logs.of(table[name], table["readout"]) for name in ("predicted", "value")
-    )
-    return table.assign(error=predicted - measured)
+    forward = plain.of(table["readout"]).forward
+    return table.assign(error=forward(table["predicted"]) - forward(table["value"]))
 
 
 def summarise(held: pd.DataFrame) -> pd.DataFrame:
@@ -102,17 +101,16 @@ def verdict(scores: pd.DataFrame) -> str:
     return f"{sentence}; its 90% intervals held {first['coverage']:.0%} of the values."
 
 
-class _Logs:
+class _Plain:
+    """The plain `Scale`, for the columns of a long table."""
+
     def __init__(self, data: pd.DataFrame) -> None:
-        self.linear = data.attrs.get("scale", "intensity") in ("intensity", "fold")
-        self.linear &= bool((data["value"] < 0).mean() < 0.05)
-        self.offset = (0.05 * data.groupby("readout")["value"].median().abs()).clip(lower=1e-6)
+        experiment = Experiment(data)
+        self._readouts = pd.Index(experiment.readouts)
+        self._scale = Scale.of(experiment.mean.swapaxes(1, 2), data.attrs.get("scale"))
 
-    def of(self, values: pd.Series, readouts: pd.Series) -> pd.Series:
-        return np.log2(values.clip(lower=0) + readouts.map(self.offset)) if self.linear else values
-
-    def undo(self, values: pd.Series, readouts: pd.Series) -> pd.Series:
-        return 2**values - readouts.map(self.offset) if self.linear else values
+    def of(self, readouts: pd.Series) -> Scale:
+        return self._scale.take(self._readouts.get_indexer(readouts))
 
 
 def _respelt(data: pd.DataFrame) -> pd.DataFrame:
@@ -145,9 +143,9 @@ def _treatments(stimuli: str, inhibitors: str) -> set[tuple[int, str]]:
     return {(role, name) for role, text in enumerate([stimuli, inhibitors]) for name in split(text)}
 
 
-def _regression(train: pd.DataFrame, asked: pd.DataFrame, logs: _Logs) -> pd.DataFrame:
+def _regression(train: pd.DataFrame, asked: pd.DataFrame, plain: _Plain) -> pd.DataFrame:
     """One coefficient for each treatment and dose, for each readout and time."""
-    train = train.assign(value=logs.of(train["value"], train["readout"]))
+    train = train.assign(value=plain.of(train["readout"]).forward(train["value"]))
     levels = train.groupby(KEYS)["value"].mean().unstack()
     both = pd.concat([levels.index.to_frame(), asked], ignore_index=True)
     dummies = [both[column].str.get_dummies("+") for column in ["stimuli", "inhibitors"]]
@@ -166,4 +164,4 @@ def _regression(train: pd.DataFrame, asked: pd.DataFrame, logs: _Logs) -> pd.Dat
             predicted[np.ix_(wanted, columns)] = new[wanted] @ weights
     table = pd.DataFrame(predicted, pd.MultiIndex.from_frame(asked), levels.columns)
     table = table.stack().rename("predicted").reset_index()
-    return table.assign(predicted=logs.undo(table["predicted"], table["readout"]))
+    return table.assign(predicted=plain.of(table["readout"]).back(table["predicted"]))

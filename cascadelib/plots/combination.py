@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from cascadelib.conditions import dose_of, split, without_dose
 from cascadelib.plots.perturbations import LEVEL_UNIT, treatment_label
 from cascadelib.plots.theme import BLUE, GREY, ORANGE, RED
 
@@ -33,6 +34,38 @@ def effects(table: pd.DataFrame, ax: Axes) -> None:
     ax.set(xlabel=f"change ({LEVEL_UNIT})", ylim=(len(rows) - 0.3, -0.7))
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.locator_params("x", nbins=4)
+
+
+def dose_curve(curve: pd.DataFrame, ax: Axes) -> None:
+    """One titration's ``predicted`` level by ``dose``, and each measured ``value``."""
+    dosed, first = curve[curve["dose"] > 0], curve.iloc[0]
+    band = dosed["dose"], dosed["lower"], dosed["upper"]
+    ax.fill_between(*band, color=BLUE, alpha=0.2, linewidth=0, label="90% interval")
+    ax.plot(dosed["dose"], dosed["predicted"], color=BLUE, label="predicted")
+    ax.plot(dosed["dose"], dosed["value"], "o", color="black", markersize=3, label="measured")
+    for level in curve.loc[curve["dose"] == 0, "value"].dropna():
+        ax.axhline(level, color=GREY, linewidth=0.8, linestyle=":", label="without it")
+    ax.set(xscale="log", xlabel=f"{first['treatment']} dose", ylabel=first["readout"])
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter("")
+
+
+def synergy(table: pd.DataFrame, ax: Axes) -> None:
+    """One pair's ``excess`` by dose, for one readout, time and reference. A dot marks a ``call``."""
+    role = "inhibitors" if "+" in table["inhibitors"].iloc[0] else "stimuli"
+    pairs = [sorted(split(text), key=without_dose) for text in table[role]]
+    (x, across), (y, up) = (
+        pd.factorize(np.nan_to_num([dose_of(pair[k]) for pair in pairs]), sort=True) for k in (0, 1)
+    )
+    grid = np.full((len(up), len(across)), np.nan)
+    grid[y, x], called = table["excess"], (table["call"] != "").to_numpy()
+    most = np.nanmax(np.abs(grid)) or 1
+    cells = ax.imshow(grid, "RdBu_r", vmin=-most, vmax=most, origin="lower", aspect="auto")
+    ax.plot(x[called], y[called], "o", color="black", mec="white", markersize=4)
+    for axis, doses, name in zip([ax.xaxis, ax.yaxis], [across, up], pairs[0], strict=False):
+        axis.set_ticks(range(len(doses)), [f"{dose:g}" if dose else "" for dose in doses])
+        axis.set_label_text(f"{without_dose(name)} dose")
+    ax.figure.colorbar(cells, ax=ax, label=f"excess over {table['reference'].iloc[0]}")
 
 
 def gains(suggestions: pd.DataFrame, ax: Axes) -> None:

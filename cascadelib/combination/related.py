@@ -1,0 +1,94 @@
+"""Related cell lines, merged into the one line that is most like the line at hand."""
+
+import numpy as np
+import pandas as pd
+
+from cascadelib.combination.design import canonical
+from cascadelib.combination.series import Series, gathered
+from cascadelib.combination.tune import T
+from cascadelib.conditions import TIDY_COLUMNS, without
+from cascadelib.errors import InputError
+from cascadelib.experiment.measurements import Experiment, ratio
+from cascadelib.experiment.scale import Scale, quantile, typical_size
+
+
+class Relatives:
+    """A tidy ``table`` of other lines, read once for any number of fits."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        if not isinstance(table, pd.DataFrame) or not set(TIDY_COLUMNS) <= set(table.columns):
+            raise InputError(
+                f"related must be a table of other lines, with columns {', '.join(TIDY_COLUMNS)}."
+            )
+        (line, lines), (readout, readouts) = (
+            pd.factorize(table[name], use_na_sentinel=False) for name in ("cell_line", "readout")
+        )
+        self.lines, self._readouts = pd.Index(lines).astype(str), pd.Index(readouts).astype(str)
+        self._experiment: Experiment | None = None
+        if table["value"].notna().any():
+            # With a readout for each line's readout, all the lines are averaged in one pass.
+            joint = table[TIDY_COLUMNS[1:]].assign(readout=line * len(readouts) + readout)
+            self._experiment = Experiment(joint)
+            self._conditions, self._mean, _ = gathered(self._experiment, start=False)
+
+    def merged(
+        self, own: Series, experiment: Experiment, lines: np.ndarray
+    ) -> tuple[Series, int] | None:
+        """The mean of the ``lines`` (positions), weighted by likeness to ``own``, and their number.
+
+        None if they share too little with it to be compared.
+        """
+        if self._experiment is None:
+            return None
+        number = {condition: row for row, condition in enumerate(own.conditions)}
+        rows = []
+        for condition in self._conditions:
+            parts = zip(condition, self._experiment.background, experiment.background, strict=True)
+            stimuli, inhibitors = (without((*a, *b), *common) for a, b, common in parts)
+            rows.append(number.setdefault(canonical((stimuli, inhibitors)), len(number)))
+        readout = self._readouts.get_indexer(experiment.readouts)[own.readout]
+        codes = pd.Index(self._experiment.readouts).astype(int)
+        column = codes.get_indexer((lines[:, None] * len(self._readouts) + readout).ravel())
+        column = column.reshape(len(lines), len(readout))
+        time = pd.Index(self._experiment.times).get_indexer(experiment.times)[own.time]
+        found = (readout >= 0) & (column >= 0) & (time >= 0)
+        levels = np.full((len(number), *column.shape), np.nan)
+        levels[rows] = np.where(found, self._mean[:, column, time], np.nan)
+        values = _comparable(levels, own).transpose(1, 2, 0)
+
+        shared = slice(len(own.conditions))
+        values += _mean(own.values - values[..., shared], axis=2)
+        distance = _mean((own.values - values[..., shared]) ** 2, axis=2)
+        usable = ~np.isnan(distance).all(axis=(1, 2))
+        if not usable.any():
+            return None
+        distance = distance[usable] / (_mean(distance, axis=0) + 1e-100)
+        distance = T["own"] * np.nan_to_num(distance) + (1 - T["own"]) * _mean(distance, axis=1)
+        weight = (distance + 0.01) ** -T["sharp"] * ~np.isnan(values[usable])
+        mean = ratio((weight * np.nan_to_num(values[usable])).sum(axis=0), weight.sum(axis=0))
+        kept = ~np.isnan(mean).all(axis=0)
+        mean = np.where(np.isnan(mean).all(axis=1, keepdims=True), 0, mean)[:, kept]
+        conditions = [condition for condition, keep in zip(number, kept, strict=True) if keep]
+        typical = own.scatter.sum(axis=1, keepdims=True) / (own.count > 0).sum(
+            axis=1, keepdims=True
+        )
+        series = own._replace(conditions=conditions, values=mean, count=1.0 * ~np.isnan(mean))
+        return series._replace(scatter=typical * series.count * T["quiet"], known=False), int(
+            usable.sum()
+        )
+
+
+def _comparable(levels: np.ndarray, own: Series) -> np.ndarray:
+    """By condition, line and series, on a scale like ``own``'s, with no lone value far out."""
+    flat, scale = levels.reshape(len(levels), -1), own.scale
+    if scale.knee is not None:
+        shared = flat[: len(own.conditions)]
+        knee = np.tile(scale.knee / typical_size(scale.back(own.values.T)), levels.shape[1])
+        flat = Scale(scale.name, knee * typical_size(shared)).forward(flat)
+    low, high = quantile(flat, 0.05), quantile(flat, 0.95)
+    return np.clip(flat, 2 * low - high, 2 * high - low).reshape(levels.shape)
+
+
+def _mean(values: np.ndarray, axis: int) -> np.ndarray:
+    seen = ~np.isnan(values)
+    return ratio(values.sum(axis, where=seen, keepdims=True), seen.sum(axis, keepdims=True))

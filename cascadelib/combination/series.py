@@ -1,0 +1,102 @@
+"""A line's levels as series, one for each readout and time, on the scale where treatments add up."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cascadelib.combination.design import Design, canonical, dose_ranges
+from cascadelib.combination.tune import T
+from cascadelib.experiment.measurements import Condition, Experiment, ratio
+from cascadelib.experiment.quality import Checked
+from cascadelib.experiment.scale import KNEE, Scale
+
+STRETCHES = np.array([1.0, 3, 10, 30, 100])  # of the plain scale's knee: from logs to nearly linear
+NOISES = np.array([[0.02], [0.1], [0.5]])  # tried with each, as shares of a treatment's variance
+MAX_SERIES, MAX_CONDITIONS = 200, 300  # more no longer move the scale
+
+
+class Series(NamedTuple):
+    """``values`` on the ``scale``, by series and condition, each the mean of ``count`` wells.
+
+    ``readout`` and ``time`` are each series' positions in the experiment. ``scatter`` is the
+    variance of one well, and ``known`` tells whether replicates showed it.
+    """
+
+    conditions: list[Condition]
+    values: np.ndarray
+    count: np.ndarray
+    readout: np.ndarray
+    time: np.ndarray
+    scale: Scale
+    scatter: np.ndarray
+    known: bool
+
+
+def series_of(experiment: Checked, start: bool = False) -> Series:
+    """The outcomes, or with ``start`` the baselines."""
+    conditions, mean, count = gathered(experiment, start)
+    readout, time = np.nonzero(count.any(axis=0))
+    levels, count = mean[:, readout, time], count[:, readout, time]
+    scale = likeliest_scale(experiment.scale.take(readout), levels, conditions)
+    steady, variance, _ = experiment.scatter
+    steady, sd = steady.take(readout), np.sqrt(np.nan_to_num(variance[readout]))
+    low, high = (scale.forward(steady.back(steady.forward(levels) + z * sd)) for z in (-0.5, 0.5))
+    known = "replicates" in experiment.noise_source and "without" not in experiment.noise_source
+    values, scatter = scale.forward(levels).T, np.nan_to_num(high - low).T ** 2
+    return Series(conditions, values, count.T, readout, time, scale, scatter, known)
+
+
+def gathered(experiment: Experiment, start: bool) -> tuple[list[Condition], np.ndarray, np.ndarray]:
+    """Distinct conditions, with mean and count by condition, readout and time.
+
+    Stimuli do nothing at the ``start``. Later, a baseline stands in for a missing unstimulated
+    control, but only if its inhibitor was followed: otherwise it may come from another batch.
+    """
+    wanted = experiment.is_start == start
+    given = [canonical(((), c[1]) if start else c) for c in experiment.conditions]
+    rows = np.flatnonzero(experiment.count[:, :, wanted].any(axis=(1, 2)))
+    conditions = sorted({given[row] for row in rows})
+    number = {condition: row for row, condition in enumerate(conditions)}
+    total, count = np.zeros((2, len(conditions), *experiment.count.shape[1:]))
+    for row in rows:
+        count[number[given[row]]] += experiment.count[row] * wanted
+        total[number[given[row]]] += (
+            np.nan_to_num(experiment.mean[row]) * experiment.count[row] * wanted
+        )
+    mean = ratio(total, count)
+    if start or not experiment.is_start.any():
+        return conditions, mean, count
+    followed = {(), *(inhibitors for _, inhibitors in conditions if len(inhibitors) == 1)}
+    baselines, levels, wells = gathered(experiment, start=True)
+    lent = [k for k, c in enumerate(baselines) if c[1] in followed and c not in number]
+    basal = ratio(np.nansum(levels * wells, axis=2), wells.sum(axis=2))[lent, :, None]
+    basal = np.where(count.any(axis=0), basal, np.nan)
+    conditions += [baselines[row] for row in lent]
+    return conditions, np.concatenate([mean, basal]), np.concatenate([count, ~np.isnan(basal)])
+
+
+def likeliest_scale(plain: Scale, levels: np.ndarray, conditions: list[Condition]) -> Scale:
+    """Box and Cox's (1964) choice, for ``levels`` by condition and series."""
+    if plain.knee is None:
+        return plain
+    rows = slice(None, None, len(levels) // MAX_CONDITIONS + 1)
+    some = slice(None, None, levels.shape[1] // MAX_SERIES + 1)
+    design = Design(conditions[rows], dose_ranges(conditions))
+    levels, knee = levels[rows, some], plain.knee[some]
+    (s, ss, _), (i, ii, _) = (design.likeness(design, role) for role in (0, 1))
+    spectrum, axes = np.linalg.eigh(100 + s + i + 0.1 * (s * i + ss + ii))
+    variances, seen = spectrum + NOISES, ~np.isnan(levels)
+    filled = np.where(seen, levels, np.nansum(levels, axis=0) / seen.sum(axis=0).clip(1))
+    # A level of zero is a limit and not a measurement, so it gains nothing from a steep scale.
+    size = np.where(filled > 0, filled, 0.3 * knee / KNEE)
+    misfits = []
+    for stretch in STRETCHES:
+        values = np.arcsinh(filled / (knee * stretch))
+        squares = (axes.T @ (values - values.mean(axis=0))) ** 2
+        misfit = len(design) * np.log(1 / variances @ squares + 1e-20)
+        misfit = (misfit + np.log(variances).sum(axis=1, keepdims=True)).min(axis=0) / 2
+        misfits.append(np.mean(misfit + np.log(np.hypot(size, knee * stretch)).sum(axis=0)))
+    weights = np.exp(min(misfits) - np.array(misfits))
+    return Scale(
+        plain.name, plain.knee * np.exp(np.average(np.log(STRETCHES), weights=weights) * T["bcpow"])
+    )
