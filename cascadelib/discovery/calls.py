@@ -43,7 +43,7 @@ def q_values(p: np.ndarray, spare: int = 0) -> np.ndarray:
 
     if not len(p):
         return p
-    nulls = min(3 * np.count_nonzero(p > 0.5), len(p)) + spare if spare else len(p)
+    nulls = min(3 * int((p > 0.5).sum()), len(p)) + spare if spare else len(p)
     return (fdrcorrection(p)[1] * nulls / len(p)).clip(max=1)
 
 

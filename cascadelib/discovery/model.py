@@ -14,6 +14,7 @@ from cascadelib.discovery.replication import replication
 from cascadelib.discovery.tables import result_tables, untested
 from cascadelib.errors import InputError
 from cascadelib.experiment.noise import NoiseModel
+from cascadelib.experiment.noise_estimation import IDEALISED
 from cascadelib.experiment.pairs import condition_pairs
 from cascadelib.experiment.quality import Checked
 from cascadelib.model import Model
@@ -53,6 +54,8 @@ class SignedNetwork(Model):
         pairs = condition_pairs(levels.conditions)
         _, variance, dof = experiment.scatter
         steps = differences(levels, pairs, np.where(dof < MIN_DOF, np.nan, variance))
+        if experiment.noise_source == IDEALISED:  # such values are verdicts, no longer wells
+            steps.lone[:] = False
         area = trapezoid_weights(levels.times) if self.test == "area" else None
         tested = compare(steps, pairs, dof, area)
         calls = call_effects(tested, self.fdr, self.k, self.signed)

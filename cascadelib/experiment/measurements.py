@@ -201,9 +201,9 @@ def _conditions(table: pd.DataFrame) -> tuple[np.ndarray, list[Condition]]:
     spelling, pairs = pd.factorize(stimulus * len(inhibitors) + inhibitor)
     stimulus_sets = [split(str(text)) for text in stimuli]
     inhibitor_sets = [split(str(text)) for text in inhibitors]
-    number: dict[Condition, int] = {}
-    codes = [
-        number.setdefault((stimulus_sets[first], inhibitor_sets[second]), len(number))
-        for first, second in (divmod(pair, len(inhibitors)) for pair in pairs)
+    spelt = [
+        (stimulus_sets[pair // len(inhibitors)], inhibitor_sets[pair % len(inhibitors)])
+        for pair in pairs
     ]
-    return np.array(codes, dtype=int)[spelling], list(number)
+    number = {condition: code for code, condition in enumerate(sorted(set(spelt)))}
+    return np.array([number[each] for each in spelt], dtype=int)[spelling], list(number)

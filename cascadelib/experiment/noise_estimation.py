@@ -3,6 +3,7 @@
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
+from scipy.special import gammaincinv
 
 from cascadelib.experiment.measurements import ratio
 from cascadelib.experiment.scale import Scale
@@ -14,7 +15,8 @@ from cascadelib.experiment.scatter import (
     steady_scale,
 )
 
-MIN_REPLICATE_DOF = 4
+MIN_REPLICATE_DOF = 3
+IDEALISED = "set to a tenth of the range, as the values look Boolean or rescaled to 0–1"
 
 
 @runtime_checkable
@@ -42,22 +44,23 @@ def readout_noise(
     """Each readout's noise, and in words where it came from. NaN if nothing shows it."""
     replicates, apart, crossed, start = evidence
     ones = np.ones(apart.levels.shape[1])
-    later = apart.levels[~np.isnan(apart.levels)]
+    later = crossed.levels[~np.isnan(crossed.levels)]
     repeated = np.count_nonzero(~np.isnan(replicates.on(plain))) * replicates.worth
-    enough = repeated >= max(MIN_REPLICATE_DOF, len(ones))
+    enough = bool(repeated >= max(MIN_REPLICATE_DOF, len(ones)))
     if given:
         sd, cv = max(given.sd, 1e-9 * given.cv * np.abs(later).max(initial=1)), given.cv
         steady = Scale(plain.name, ones * sd / cv if cv else None)
         return Scatter(steady, ones * (cv / np.log(2) if cv else sd) ** 2, ones * np.inf), "given"
     if not enough and _is_idealised(start[~np.isnan(start)], later):
-        source = "set to a tenth of the range, as the values look Boolean or rescaled to 0–1"
-        return Scatter(Scale(plain.name), ones * (np.ptp(later) / 10) ** 2, ones * np.inf), source
+        return Scatter(
+            Scale(plain.name), ones * (np.ptp(later) / 10) ** 2, ones * np.inf
+        ), IDEALISED
 
     steady = steady_scale(plain, replicates if enough else apart, enough)
-    own, quietest = (_estimate(steady, kinds) for kinds in ([replicates], [apart, crossed]))
     if not enough:
         source = "estimated without replicates, from the differences that look like noise"
-        return Scatter(steady, *shrunk(*quietest)), source
+        return Scatter(steady, *shrunk(*_estimate(steady, [replicates, apart, crossed]))), source
+    own, quietest = (_estimate(steady, kinds) for kinds in ([replicates], [apart, crossed]))
     # Neighbours add evidence to a few replicates, but effects must not be taken for noise.
     limit = shrunk(*own)[0]
     others = np.clip(quietest[0], limit / 2, limit * 2), quietest[1]
@@ -72,7 +75,8 @@ def _estimate(steady: Scale, kinds: list[Differences]) -> tuple[np.ndarray, np.n
     """Each readout's variance and degrees of freedom, from the kind that is surely the quietest."""
     variance, count = np.swapaxes([clipped_variance(kind.on(steady)) for kind in kinds], 0, 1)
     dof = count * np.array([[kind.worth] for kind in kinds])
-    bound = np.log(variance) + 2 * np.sqrt(2 / np.maximum(dof, 1e-3))
+    half = np.maximum(dof, 0.1) / 2
+    bound = np.log(variance * half / gammaincinv(half, 0.025))
     # Kinds that are nearly as quiet count too, or one well could swap the estimate for another.
     weight = np.nan_to_num(np.exp(4 * (np.fmin.reduce(bound) - bound)))
     mean = [ratio(np.nansum(weight * part, axis=0), weight.sum(axis=0)) for part in (variance, dof)]

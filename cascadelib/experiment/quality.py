@@ -91,7 +91,9 @@ class Checked(Experiment):
             for name in ("plate", "well")
         )
         keys = [condition, time, plate, label]
-        place = pd.factorize(np.ravel_multi_index(keys, [key.max() + 1 for key in keys]))[0]
+        place = pd.factorize(
+            np.ravel_multi_index(keys, [key.max() + 1 for key in keys]), sort=True
+        )[0]
         nth = pd.Series(place).groupby(place * len(self.readouts) + readout).cumcount().to_numpy()
         _, first, well = np.unique(
             place * (nth.max() + 1) + nth, return_index=True, return_inverse=True
@@ -99,12 +101,20 @@ class Checked(Experiment):
         require_room((len(first), len(self.readouts)), "wells and readouts")
         levels = np.full((len(first), len(self.readouts)), np.nan)
         levels[well, readout] = value
+        if nth.any() and len(self.readouts) > 1:  # a well that was copied is still one well
+            seen: dict[tuple[int, bytes], int] = {}
+            same = [
+                seen.setdefault((at, row.tobytes()), len(seen))
+                for at, row in zip(place[first], levels, strict=True)
+            ]
+            own = np.unique(same, return_index=True)[1]
+            first, levels, well = first[own], levels[own], np.array(same)[well]
         self._wells = Wells(condition[first], time[first], plate[first])
         self._labels = labels[label[first]] if "well" in data else (nth[first] + 1).astype(str)
         return well, levels
 
     def _without_failures(self, levels: np.ndarray) -> np.ndarray:
-        some = slice(None, None, len(self.readouts) // MAX_READOUTS + 1)
+        some = np.argsort(self.readouts)[:: len(self.readouts) // MAX_READOUTS + 1]
         values = self.scale.take(some).forward(levels[:, some])
         least = DOUBLING.get(self.scale.name, 0)
         shift, mended = failed_wells(values, self._wells, self.conditions, least)
@@ -147,6 +157,8 @@ class Checked(Experiment):
         cell = self._wells.groups("condition", "time")
         evidence = self._evidence(levels, cell)
         self.scatter, self.noise_source = readout_noise(self.scale, evidence, self._given)
+        if self.scatter.steady.knee is None and self.scale.knee is not None:
+            self.scale = Scale("difference")  # where noise ignores the level, ratios say little
         if cell.max() + 1 == len(cell):
             return levels
         values = self.scatter.steady.forward(levels)

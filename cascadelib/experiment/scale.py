@@ -85,15 +85,18 @@ class Scale:
         return Scale(self.name, self.knee[readouts], origin[readouts])
 
 
-def quantile(values: np.ndarray, share: float) -> np.ndarray:
-    """Each column's quantile, passing over NaN. NumPy's own takes columns one by one."""
+def quantile(values: np.ndarray, share: float, between: bool = True) -> np.ndarray:
+    """Each column's quantile, passing over NaN. NumPy's own takes columns one by one.
+
+    It may lie ``between`` two values, or else is the lower of them.
+    """
     if not values.size:
         return np.full(values.shape[-1], np.nan)
     ordered = np.sort(values.reshape(-1, values.shape[-1]), axis=0)
     place = share * np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0)
     columns = np.arange(ordered.shape[1])
     below, above = (ordered[end(place).astype(int), columns] for end in (np.floor, np.ceil))
-    return below + (above - below) * (place % 1)
+    return below + (above - below) * (place % 1) * between
 
 
 def typical_size(levels: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ EFFECTS = 0.2  # the share of differences expected not to be noise
 MARGIN = 0.05  # in log likelihood per difference
 MAX_READOUTS, MAX_SAMPLE = 100, 6_000  # more readouts and values no longer move the knee
 PRIOR_COUNT = 4
+NEAR = 11
 MAX_PRIOR_DOF = 30
 
 
@@ -35,7 +36,7 @@ class Differences(NamedTuple):
     rows: np.ndarray
     worth: float
 
-    def on(self, scale: Scale, readouts: slice = slice(None)) -> np.ndarray:
+    def on(self, scale: Scale, readouts: np.ndarray | slice = slice(None)) -> np.ndarray:
         """In units of one well's noise. Exact ties are copies or limits, and so are left out."""
         values = scale.take(readouts).forward(self.levels[:, readouts])
         shares = ratio(np.ones(1), self.weight[:, readouts])
@@ -56,13 +57,10 @@ class Scatter(NamedTuple):
 
 
 def repeats(group: np.ndarray) -> np.ndarray:
-    """Pairs of positions in the same ``group``: each with the next, and the last with the first."""
+    """All pairs of positions in the same ``group``; in a large one, those that are near."""
     order = np.argsort(group, kind="stable")
-    size = np.bincount(group)[group[order]]
-    start = np.searchsorted(group[order], group[order])
-    place = np.arange(len(group)) - start
-    pairs = np.column_stack([order, order[start + (place + 1) % size]])
-    return pairs[(size > 2) | (size == 2) & (place == 0)]
+    pairs = [np.column_stack([order[:-gap], order[gap:]]) for gap in range(1, NEAR + 1)]
+    return np.vstack([near[group[near[:, 0]] == group[near[:, 1]]] for near in pairs])
 
 
 def steady_scale(plain: Scale, pairs: Differences, are_replicates: bool) -> Scale:
@@ -76,7 +74,7 @@ def steady_scale(plain: Scale, pairs: Differences, are_replicates: bool) -> Scal
     levels = pairs.levels
     origin = quantile(levels, 0.05) if plain.knee is None else np.zeros(levels.shape[1])
     size = typical_size(levels - origin)
-    some = slice(None, None, levels.shape[1] // MAX_READOUTS + 1)
+    some = np.argsort(size)[:: len(size) // MAX_READOUTS + 1]
     pairs = pairs._replace(rows=pairs.rows[:: pairs.rows.size * len(size[some]) // MAX_SAMPLE + 1])
     raw = pairs.on(Scale(plain.name), some)
     effect = ratio(np.array(EFFECTS), 2 * (quantile(levels, 1) - quantile(levels, 0))[some])
@@ -110,7 +108,8 @@ def steady_scale(plain: Scale, pairs: Differences, are_replicates: bool) -> Scal
 def clipped_variance(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's variance among the steps that look like noise, and how many do."""
     squares = steps**2
-    variance = np.fmin(quantile(squares, 0.3) / CHI2_QUARTILE, quantile(squares, 0.5) * 3)
+    low, middle = (quantile(squares, share, between=False) for share in (0.3, 0.5))
+    variance = np.fmin(low / CHI2_QUARTILE, middle * 3)
     for _ in range(6):
         quiet = squares < CLIP * variance
         variance = ratio(squares.sum(axis=0, where=quiet), quiet.sum(axis=0)) / CLIPPED_MEAN

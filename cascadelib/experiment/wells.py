@@ -14,6 +14,7 @@ from cascadelib.experiment.scale import quantile
 MIN_READOUTS = 4  # fewer may well all belong to one pathway
 MIN_RELATIVES = 6
 MAX_ROUNDS = 30
+DEAD = 4.2  # doublings; below a twentieth of its level, a well holds little but background
 FAR = 4.5  # robust standard deviations of the other wells' shifts
 RIDGE = 0.05
 MAD_TO_SD = 1.4826
@@ -78,7 +79,7 @@ def failed_wells(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each well's shift, which is 0 unless it failed, and whether undoing the shift mends it.
 
-    A well fails if most of its readouts miss by at least ``least``, and by far more than other
+    A well fails if most of its readouts miss by at least ``least``, which is twofold or 0, and by far more than other
     wells do. It is judged by its replicates or, without any, by its relatives. The worst is set
     aside first, since it makes its relatives look wrong too.
     """
@@ -112,7 +113,7 @@ def failed_wells(
         if not worst:
             break
         found = np.array(list(worst.values()))
-        uniform = alone & (high - low < size / 2)
+        uniform = alone & (high - low < size / 2) & (size < (DEAD * least or np.inf))
         trial = values.copy()
         trial[found] = np.where(uniform[found, None], values[found] - shift[found, None], np.nan)
         after = misses(trial)

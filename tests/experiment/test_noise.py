@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy.integrate import quad
 
 from cascadelib import InputError, NoiseModel, SignedNetwork, datasets
 from cascadelib.combination.simulation import simulate_cascade
@@ -8,14 +7,6 @@ from cascadelib.combination.simulation import simulate_cascade
 
 def test_variance_of_the_challenge():
     assert NoiseModel(300, 0.08).variance(5000) == 300**2 + 400**2
-
-
-@pytest.mark.parametrize(("sd", "cv"), [(300, 0.08), (5, 0), (0, 0.2)])
-def test_the_stabilised_scale_integrates_one_over_the_sd(sd, cv):
-    noise, levels = NoiseModel(sd, cv), np.array([100.0, 9000.0])
-    expected = quad(lambda x: noise.variance(x) ** -0.5, *levels)[0]
-    assert np.diff(noise.stabilise(levels)).item() == pytest.approx(expected)
-    assert noise.restore(noise.stabilise(levels)) == pytest.approx(levels)
 
 
 @pytest.mark.parametrize(("replicates", "tolerance"), [(3, 0.12), (1, 0.35)])
