@@ -34,8 +34,8 @@ def main(arguments: list[str]) -> int:
 
 def has_project(testing: bool) -> bool:
     """Whether this Python already has the project, as the conda environment does."""
-    installed = {(each.name or "").lower().replace("_", "-") for each in metadata.distributions()}
-    tools = {"biodivine-aeon", "mypy", "nbval", "openpyxl", "playwright", "pytest-xdist", "ruff"}
+    installed = {package.name.lower() for package in metadata.distributions() if package.name}
+    tools = {"mypy", "nbval", "openpyxl", "playwright", "pytest-xdist", "ruff"}
     return "cascadelib" in installed and (not testing or tools <= installed)
 
 

@@ -24,9 +24,9 @@ KINDS = ("stimuli", "inhibitors", "knockouts")
 TREATMENTS = (*KINDS, "treatments", "group")
 CUES = (*TREATMENTS, "dose", "time", "cell_line_column")
 _READOUTS = ("measured", "signals", "response")
-_OTHER_ANSWERS = ("cell_line_column", "readout", "time", "plate", "replicate", "ignore")
+_ANSWERS = ("cell_line_column", "readout", "inhibitors", "time", "plate", "replicate", "ignore")
 _MOST_LEVELS = 24
-_ALSO_READOUTS = re.compile(r"(?i)blot|gel|membrane|flag|index|label|qc|run|amount|.*(bi|la)tion")
+_ALSO_READOUTS = re.compile(r"(?i)blot|gel|membrane|flag|index|label|qc|tp|amount|.*(bi|la)tion")
 _MAY_NAME_CONDITIONS = re.compile(
     r"(?i)(sample|name|label|cell|description|status)?[ _]?(name|id)?"
 )
@@ -141,13 +141,16 @@ def _first_role(header: str, cells: np.ndarray, is_midas: bool, taken: set[str])
             return "readout" if role == "readout" and not is_midas else "unclear"
         return "unclear" if is_midas else "value" if role in ("readout", "value") else "measured"
     if _MAY_NAME_CONDITIONS.fullmatch(name) and not holds_numbers(cells):
-        stems = {re.sub(r"\d+", "", cell) for cell in set(cells) if cell}  # S1 and S2 only count
+        stems = {re.sub(r"^.$|\d+", "", cell) for cell in set(cells)}  # S1 or B only counts
         return "unclear" if len(stems) > 1 or "" in cells else role
-    return "well" if role == "plate" and len(set(cells)) == len(cells) > 7 else role
+    return "well" if role == "plate" and len(set(cells)) == len(cells) > 3 else role
 
 
 def settle(columns: Columns, roles: Roles, named: Roles, declared: Declaration) -> Roles:
     """The final roles, from how the columns vary with one another."""
+    assayed = [c for c in where(roles, "dose") if c not in named and _is_assayed(c, columns, roles)]
+    if not where(roles, "value", *_READOUTS):
+        roles, assayed = roles | dict.fromkeys(assayed, "measured"), []
     roles = dict(roles)
     loose = [c for c in where(roles, "measured", "unclear") if c not in named]
     has_stimuli = bool(where(roles, "stimuli", "treatments"))
@@ -180,7 +183,17 @@ def settle(columns: Columns, roles: Roles, named: Roles, declared: Declaration) 
     for c in where(roles, "measured", "signals"):
         is_spare = has_choice or c not in named and _counts_rows(columns[c])
         roles[c] = "ignore" if is_spare and named.get(c) != "signals" else "signals"
-    return roles
+    return roles | dict.fromkeys(assayed, "unclear")
+
+
+def _is_assayed(header: str, columns: Columns, roles: Roles) -> bool:
+    """Whether a concentration varies as results do, in a long table or under a name of its own."""
+    about, cells = words.subject(header), columns[header]
+    if "dos" in header.lower() or words.header_role(about) in TREATMENTS or not _is_measured(cells):
+        return False
+    names = where(roles, "readout")
+    is_long = names and (_count(columns, names) > 1 or not where(roles, "value", *_READOUTS))
+    return bool(is_long or about and all(numbers.parse(str(cell)) for cell in cells))
 
 
 def _look(header: str, cells: np.ndarray, has_stimuli: bool) -> str:
@@ -280,8 +293,9 @@ def refuse_unclear(columns: Columns, roles: Roles, source: str) -> None:
         control = f" (and {option('control', untreated[0])} if that is untreated)" * lacks_none
         answers = [f"{option('measured', name)} if it is a readout"] * (not is_text)
         answers += [f"{option('treatments', name)} if it is a treatment{control}"]
-        answers += [option("inhibitors", name)]
-        answers += [option(word, name) for word in _OTHER_ANSWERS[0 if is_text else 2 :]]
+        answers += [
+            option(word, name) for word in (_ANSWERS if is_text else ("dose", *_ANSWERS[2:]))
+        ]
         asked.append(f"{name} holds {listed(cells, 5)}. Add {', or '.join(answers)}.")
     if asked:
         raise InputError(f"{source}: it is unclear what a column is. {' '.join(asked)}")

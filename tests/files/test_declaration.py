@@ -161,6 +161,7 @@ def test_targets_sites_and_scale_travel_with_the_table(read):
         ("drug,dose,x|A,1,1.1|,2,5.2", "the dose of nothing"),
         ("ligand,time,x|EGF,1 wk,1.1|EGF,1 d,5.2", "units wk, d are mixed"),
         ("treatment,x|EtOH,1.5|EGF,7.5", "--control EtOH"),
+        ("ligand,IL6 conc,x|none,1.1,2.3|none,1.2,2.6|EGF,3.1,5.5", "--measured 'IL6 conc'"),
         ("drug,log10 dose,x|A,0,1.5|A,1,7.5", "logarithms"),
         ("drug,logM,x|A,-9,1.5|A,-8,7.5|B,-9,2.5|B,-8,6.5", "logM holds"),
         ("ligand,status,x" + "|EGF,naive,1.5|EGF,resistant,7.5" * 2, "status holds"),
@@ -184,6 +185,12 @@ def test_standards_and_empty_wells_are_no_controls(read):
     data = read(lines, blank="unlabelled")
     assert (data["value"].tolist(), data.attrs["background"]) == ([500.5, 800.5], {"x": 12.5})
     assert read(lines, control="unlabelled")["value"].tolist() == [500.5, 800.5, 12.5]
+
+
+@pytest.mark.parametrize("header", ["Concentration (pg/ml)", "pg/ml", "amount"])
+def test_a_long_table_may_hold_concentrations(read, header):
+    data = read(f"sample,ligand,analyte,{header}|A,none,a,1.5|B,EGF,a,3.5|A,none,b,0|B,EGF,b,4.5")
+    assert (treatments(data), data["value"].tolist()) == (["/", "EGF/"], [1.5, 3.5, 0, 4.5])
 
 
 def test_guides_against_one_gene_share_its_node(read):

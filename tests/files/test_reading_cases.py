@@ -17,6 +17,7 @@ from cascadelib import (
     write_sif,
 )
 from cascadelib.conditions import TIDY_COLUMNS, split
+from cascadelib.files.roles import column_roles
 
 
 @pytest.fixture
@@ -157,6 +158,10 @@ def test_outside_files_read_rightly_after_one_message_at_most(shared_data, tmp_p
     mixed = read_perturbations(tmp_path / "mixed.csv", **advice)
     in_order = [sorted(x[TIDY_COLUMNS].round(6).to_numpy().tolist()) for x in (mixed, data)]
     assert in_order[0] == in_order[1]
+    roles = [
+        column_roles(read_measurements(file), **advice) for file in (path, tmp_path / "mixed.csv")
+    ]
+    assert roles[0] == roles[1]
 
 
 def test_outside_priors_read_as_saved(shared_data):
