@@ -15,7 +15,7 @@ from cascadelib.pathway.system import EDGE, System
 Z90 = 1.645
 SUPPORTED, UNSUPPORTED = "supported", "not supported"
 IN_PATH, UNTOLD = "supported in a path", "cannot be told"
-MAX_BLIND = 0.25  # of an estimate's variance, in directions that the prior holds more than the data
+MAX_BLIND = 0.5  # of an estimate's variance, in directions that the prior holds more than the data
 MIN_CARRIED = 0.1  # of a path's strength, for an edge to share in its support
 MIN_CORRELATION = 0.3
 MAX_ALIKE = 6

@@ -15,7 +15,7 @@ from cascadelib.pathway.system import Response, System, Term
 ROUNDS = 4  # of fitting the terms and learning the variances in turn
 POOLING = 4  # degrees of freedom with which all readouts weigh on the variances of each
 MAX_STEPS = 100
-TOLERANCE = 0.02  # in chi-square
+TOLERANCE = 0.001  # in chi-square, for each term
 
 
 class Part(NamedTuple):
@@ -120,15 +120,19 @@ class Fit:
 
     def _descend(self) -> None:
         """Levenberg–Marquardt on the normal equations, holding terms that press on a bound."""
-        damping = 0.1
+        damping = 1.0
         for _ in range(MAX_STEPS):
-            free = self.can_move(self.pull)
-            damped = (self.curvature + np.diag(damping / self.sd**2))[np.ix_(free, free)]
-            step = np.zeros(len(free))
-            step[free] = np.linalg.solve(damped, self.pull[free])
-            if step @ self.pull < TOLERANCE:
+            free, damped = self.can_move(self.pull), self.curvature + np.diag(damping / self.sd**2)
+            goal = self.values.copy()
+            while True:  # a term that would cross its bound stops there, and the rest adapt
+                pull = self.pull - damped[:, ~free] @ (goal - self.values)[~free]
+                goal[free] = self.values[free] + np.linalg.solve(damped[free][:, free], pull[free])
+                if not (outside := (goal < self.low) | (goal > self.high)).any():
+                    break
+                goal, free = np.clip(goal, self.low, self.high), free & ~outside
+            if abs((goal - self.values) @ self.pull) < TOLERANCE * len(goal):
                 return
-            moved = self._move(np.clip(self.values + step, self.low, self.high), self.cost)
+            moved = self._move(goal, self.cost)
             damping *= 1 / 3 if moved else 8
 
     def _move(self, values: np.ndarray, ceiling: float) -> bool:
@@ -143,7 +147,7 @@ class Fit:
             response = system.respond(values[own], line.exposure, line.measured)
             residuals = (line.levels - response.levels)[..., None]
             both = np.concatenate([response.slopes, residuals], axis=2)
-            gram = np.tensordot(both, line.weigh(both), axes=([0, 1], [0, 1]))
+            gram = both.reshape(-1, len(own) + 1).T @ line.weigh(both).reshape(-1, len(own) + 1)
             cost += gram[-1, -1] + runaway**2
             pull[own] += gram[:-1, -1] - runaway * rise
             information[np.ix_(own, own)] += gram[:-1, :-1]

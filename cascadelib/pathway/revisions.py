@@ -30,14 +30,9 @@ class Revision(NamedTuple):
 
 def missing_edges(fit: Fit, layout: Layout, count: int) -> list[tuple[Revision, Fit]]:
     """The ``count`` best new edges, each with its fit. Those between observed nodes win a tie."""
-    # A readout that lacks an edge has learnt large variances, which would hide it from the test.
-    fit = fit.again(
-        lines=[replace(x, misfit=_capped(x.misfit), side=_capped(x.side)) for x in fit.lines]
-    )
+    fit = _exposed(fit)
     error = _held_out(fit).sum()
-    nodes, ends = np.arange(fit.size), layout.observed
-    stimuli = np.append(layout.roles["stimulus"], False)
-
+    nodes, stimuli = np.arange(fit.size), np.append(layout.roles["stimulus"], False)
     sd = np.where(stimuli, fit.unit, 1)
 
     def test(sources: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,7 +47,7 @@ def missing_edges(fit: Fit, layout: Layout, count: int) -> list[tuple[Revision, 
     best = np.argsort(-np.abs(scores), axis=None, kind="stable")[:SHORTLIST]
     targets, sources = np.divmod(best[np.abs(scores.flat[best]) > 1e-3], fit.size)
     scores, alike = test(sources, targets)
-    merit = scores**2 + ends[sources] + ends[targets]
+    merit = scores**2 + (1 + scores**2 / 20) * layout.observed[[sources, targets]].sum(axis=0)
     edges = [
         edge(source, score, target, 0, sd[source])
         for source, target, score in zip(sources, targets, scores, strict=True)
@@ -74,20 +69,27 @@ def rewire(fit: Fit) -> tuple[Fit, list[Revision]]:
     needed = np.sqrt(chdtri(1, FALSE_ALARMS / (edges * len(fit.lines))))
     kept: list[Revision] = []
     tried: set[Term] = set()
+    shared = fit.terms
     for _ in range(MAX_REWIRED if len(fit.lines) > 1 else 0):
-        if not (proposed := _proposals(fit, needed, tried)):
-            break
+        exposed = _exposed(fit)
+        proposed = _proposals(exposed, needed, tried)
         tried.update(proposed)
-        trial = fit.again([*fit.terms, *proposed]).settled()
-        ratios = _held_out(trial) / _held_out(fit)
+        trial = exposed.again([*fit.terms, *proposed]).settled() if proposed else fit
+        # One line's change pulls at the shared strength, and so may have implicated another.
+        own = [*(each.term for each in kept), *proposed]
+        slopes = differences(trial, own)
+        z = np.abs(slopes @ trial.values) / np.sqrt(np.vecdot(slopes @ trial.covariance, slopes))
+        dropped = {
+            t for t, score in zip(own, z, strict=True) if score < (needed if t in proposed else 2)
+        }
+        if dropped >= proposed.keys():
+            break
+        trial = trial.again([term for term in trial.terms if term not in dropped])
+        ratios = _held_out(trial) / _held_out(trial.again(fit.terms))
         gains = {line.name: 1 - ratio for line, ratio in zip(fit.lines, ratios, strict=True)}
         kept += [Revision(t, gains[str(t.cell_line)], alike) for t, alike in proposed.items()]
-        # One line's change pulls at the shared strength, and so may have implicated another.
-        slopes = differences(trial, [each.term for each in kept])
-        z = np.abs(slopes @ trial.values) / np.sqrt(np.vecdot(slopes @ trial.covariance, slopes))
-        dropped = {r.term for r, score in zip(kept, z, strict=True) if r.gain <= 0 or score < 2}
-        kept = [each for each in kept if each.term not in dropped]
-        fit = trial.again([term for term in trial.terms if term not in dropped])
+        kept = [each for each in kept if each.term not in dropped and each.gain > 0]
+        fit = trial.again([*shared, *(each.term for each in kept)])
     return fit, kept
 
 
@@ -158,5 +160,10 @@ def _held_out(fit: Fit) -> np.ndarray:
     return errors
 
 
-def _capped(variances: np.ndarray) -> np.ndarray:
-    return np.full_like(variances, variances.min())
+def _exposed(fit: Fit) -> Fit:
+    """Refit with the least variances. Where the network is wrong they grew, and hide the fault."""
+    lines = [
+        replace(x, misfit=0 * x.misfit + x.misfit.min(), side=0 * x.side + x.side.min())
+        for x in fit.lines
+    ]
+    return fit.again(lines=lines)

@@ -66,9 +66,11 @@ class System:
         matrix, blocked = self.matrix(values), values[self.block]
         passes = np.exp(on_nodes(self.block, np.log1p(-blocked)))
         basal = on_nodes(self.basal, values[self.basal])
-        distinct, which = np.unique(passes, axis=0, return_inverse=True)
-        gain = np.linalg.inv(self.identity - matrix * distinct[:, None])[which]
-        levels = np.matvec(gain, on_nodes(self.input, values[self.input]) + basal @ matrix.T)
+        # Conditions with the same inhibitors share one inverse.
+        drugs = given[:, self.block] @ np.cos(np.arange(len(blocked)))
+        _, first, which = np.unique(drugs, return_index=True, return_inverse=True)
+        gain = np.linalg.inv(self.identity - matrix * passes[first, None])
+        levels = np.matvec(gain[which], on_nodes(self.input, values[self.input]) + basal @ matrix.T)
         gain, output = gain[:, measured].swapaxes(0, 1), passes * levels + basal
 
         # Each term adds something to one node's level or, for an inhibitor, to its output.
@@ -76,8 +78,8 @@ class System:
         added[:, self.edge] = output[:, self.source[self.edge]]
         added[:, self.block] *= (passes * levels)[:, self.target[self.block]] / (blocked - 1)
         place = self.target + len(matrix) * (self.block | self.basal)
-        slopes = np.concatenate([gain, gain @ matrix], axis=2)[:, :, place] * added
-        return Response(levels[:, measured].T, slopes, gain, output)
+        slopes = np.concatenate([gain, gain @ matrix], axis=2).take(place, 2).take(which, 1) * added
+        return Response(levels[:, measured].T, slopes, gain[:, which], output)
 
     def runaway(self, values: np.ndarray) -> tuple[float, np.ndarray]:
         """About the summed gain of the positive loops, and its slopes. Infinite if unsafe.
