@@ -40,6 +40,7 @@ def read_measurements(
         samples.insert(3, "time", _row_times(values.assign(time=reading.times(values)), source))
         wide = _widened(source, samples, values, ["time"])
         wide.attrs = labels.attrs
+        reading.found["measured"] = list(wide.columns.drop(samples.columns))
         return reading.describe(wide, wide.columns)
     if stated.cell_line:
         lines = source.names(*reading.where("cell_line_column"))
@@ -49,6 +50,7 @@ def read_measurements(
         keys = {column: reading.roles[column] for column in reading.sample_columns()}
         source.note("A long table, made wide with a row for each", [*keys, "repeat of those"])
         wide = _widened(source, as_frame(source, keys), reading.values(), reading.where("time"))
+        reading.found["measured"] = list(wide.columns.drop(list(keys)))
     else:
         wide = as_frame(source, reading.roles)
     return reading.describe(wide, wide.columns)

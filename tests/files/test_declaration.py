@@ -193,6 +193,12 @@ def test_a_long_table_may_hold_concentrations(read, header):
     assert (treatments(data), data["value"].tolist()) == (["/", "EGF/"], [1.5, 3.5, 0, 4.5])
 
 
+def test_one_cell_line_and_some_readouts_of_a_long_table(file):
+    path = file("line,ligand,protein,value\nA,EGF,x,1.5\nA,EGF,y,2.5\nB,EGF,x,3.5\nB,EGF,y,4.5\n")
+    assert read_perturbations(path, cell_line="b", signals="Y")["value"].tolist() == [4.5]
+    assert read_measurements(path, cell_line="b")[["x", "y"]].to_numpy().tolist() == [[3.5, 4.5]]
+
+
 def test_guides_against_one_gene_share_its_node(read):
     data = read("siRNA,x|siNT,1.5|siKRAS#1,2.5|siKRAS_2,3.5")
     assert data.attrs["nodes"] == {"siKRAS#1": "KRAS", "siKRAS_2": "KRAS"}
