@@ -109,7 +109,7 @@ def _called(name: str, columns: Columns, word: str) -> list[str]:
 
 def _labels(columns: Columns) -> set[str]:
     cells = {cell for cells in columns.values() if not holds_numbers(cells) for cell in cells}
-    names = cells | {name for cell in cells for name in words.parts(cell)}
+    names = cells.union(*words.mixtures(cells).values())
     return {fold(x) for name in names for x in (name, words.treatment(name).name)}
 
 
@@ -270,7 +270,7 @@ def _count(columns: Columns, names: list[str]) -> int:
 
 
 def _is_measured(cells: np.ndarray) -> bool:
-    many = 2 * len(set(cells[:500].tolist())) > len(cells[:500]) > 2
+    many = 2 * len(pd.unique(cells)) > len(cells) > 2
     return many and holds_numbers(cells) and not _counts_rows(cells)
 
 
