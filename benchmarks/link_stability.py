@@ -45,7 +45,7 @@ def changes(data: pd.DataFrame) -> Iterator[float]:
     first &= data["time"] == data.query("time > 0")["time"].min()
     wells = data.loc[first, ["stimuli", "inhibitors"]].drop_duplicates()
     wells = wells[~(wells["stimuli"] + wells["inhibitors"]).str.contains("+", regex=False)]
-    pairs = wells.query("stimuli != '' and inhibitors != ''").sample(PAIRS, random_state=0)
+    pairs = wells.query("stimuli != '' and inhibitors != ''").sample(frac=1, random_state=0)[:PAIRS]
     failed = data["value"] - np.log2(10) if logged else data["value"] / 10
     for stimuli, inhibitors in pd.concat([wells.query("inhibitors == ''"), pairs]).to_numpy():
         well = first & (data["stimuli"] == stimuli) & (data["inhibitors"] == inhibitors)
@@ -90,7 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, metavar="PATH", help="the folder of outside data")
     folder = parser.parse_args().data
-    trials = {
+    trials: dict[str, list] = {
         "change from one failed well": [
             (name, list(changes(data))) for name, data in studies(folder)
         ],
