@@ -8,9 +8,11 @@ from scipy.special import stdtr
 from cascadelib.discovery.references import Levels
 from cascadelib.experiment.measurements import ratio
 from cascadelib.experiment.pairs import Effect, Pairs
+from cascadelib.experiment.scale import quantile
+from cascadelib.experiment.wells import group_medians
 
 STRAY, STRAY_WORTH = 0.002, 100  # faults per difference and direction, before any is counted
-MIN_CONTEXTS = 3
+MIN_CONTEXTS, MIN_READOUTS, MAX_SHIFT = 3, 6, 3
 MIN_DOF = 0.75  # with less, the effect itself would be taken for the noise
 
 
@@ -50,7 +52,24 @@ def differences(levels: Levels, pairs: Pairs, variance: np.ndarray) -> Estimate:
     shared = ((levels.shared[high] - levels.shared[low]) ** 2).sum(axis=-1, keepdims=True)
     lone = np.minimum(levels.weight[low], levels.weight[high]) <= 1
     own, common = (wells[low] + wells[high]) * variance, np.sqrt(shared * variance)
-    return Estimate(effect, own / span**2, common / span, levels.value[low], lone)
+    own /= span**2
+    own *= 1 + lone * _well_shifts(effect / np.sqrt(own), pairs.treatment[pairs.effect]) ** 2
+    return Estimate(effect, own, common / span, levels.value[low], lone)
+
+
+def _well_shifts(scores: np.ndarray, treatment: np.ndarray) -> np.ndarray:
+    """How far a pair's readouts all move together, beyond what its treatment does elsewhere.
+
+    Up to a few standard deviations, a well's loading explains that as well as biology does.
+    """
+    count, times, readouts = scores.shape
+    if readouts < MIN_READOUTS or not count:
+        return np.zeros((count, times, 1))
+    usual = group_medians(scores.reshape(count, -1), treatment)[treatment].reshape(scores.shape)
+    beyond = (scores - usual).reshape(-1, readouts).T
+    low, middle, high = (quantile(beyond, share) for share in (0.25, 0.5, 0.75))
+    shift = np.minimum(np.abs(middle), 2 * np.maximum(low, -high)).clip(0, MAX_SHIFT)
+    return np.nan_to_num(shift).reshape(count, times, 1)
 
 
 def pooled(parts: Estimate, group: np.ndarray, weight: np.ndarray | float = 1.0) -> Estimate:

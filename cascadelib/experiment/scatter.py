@@ -17,6 +17,7 @@ KNEES = (0.05, 0.2, 0.5, 1, 2, 4, 10, 50)  # as shares of a readout's typical le
 CLIP = 2.8**2  # a squared difference beyond this many variances is an effect or a fault
 CLIPPED_MEAN, CHI2_QUARTILE = 0.9554, 0.10153  # of χ² with one degree of freedom
 EFFECTS = 0.2  # the share of differences expected not to be noise
+STRAIGHT = 100  # a knee this far out bends nothing
 MARGIN = 0.05  # in log likelihood per difference
 MAX_READOUTS, MAX_SAMPLE = 100, 6_000  # more readouts and values no longer move the knee
 PRIOR_COUNT = 4
@@ -79,30 +80,29 @@ def steady_scale(plain: Scale, pairs: Differences, are_replicates: bool) -> Scal
     raw = pairs.on(Scale(plain.name), some)
     effect = ratio(np.array(EFFECTS), 2 * (quantile(levels, 1) - quantile(levels, 0))[some])
 
-    def misfits(scales: list[Scale]) -> np.ndarray:
-        steps = np.stack([pairs.on(scale, some) for scale in scales], axis=1)
-        own, count = (
-            part.reshape(len(scales), -1)
-            for part in clipped_variance(steps.reshape(len(steps), len(scales) * raw.shape[1]))
+    def likeliest(
+        knees: np.ndarray, handicap: np.ndarray | float = 0, tolerance: float = 2
+    ) -> np.ndarray:
+        """A mean of the rows by likelihood, tempered, so that no one well makes the knee jump."""
+        steps = np.stack(
+            [pairs.on(Scale(plain.name, knee, origin), some) for knee in knees], axis=1
         )
-        variance = (count * own + PRIOR_COUNT * quantile(own.T, 0.5)[:, None]) / (
-            count + PRIOR_COUNT
-        )
+        found = clipped_variance(steps.reshape(len(steps), len(knees) * len(some)))
+        own, count = (part.reshape(len(knees), -1) for part in found)
+        prior = PRIOR_COUNT * quantile(own.T, 0.5)[:, None]
+        variance = (count * own + prior) / (count + PRIOR_COUNT)
         noise = np.exp(-(steps**2) / variance / 2) / np.sqrt(2 * np.pi * variance)
-        return -np.nansum(
-            np.log((1 - EFFECTS) * noise * steps / raw[:, None] + effect), axis=(0, 2)
-        )
+        density = (1 - EFFECTS) * noise * steps / raw[:, None] + effect
+        fit = np.nansum(np.log(density), axis=(0, 2)) - handicap
+        return np.exp(np.average(np.log(knees), 0, np.exp((fit - fit.max()) / tolerance)))
 
-    def likeliest(size: np.ndarray) -> Scale:
-        """A mean by likelihood, tempered as the pairs overlap, so that the knee never jumps."""
-        misfit = misfits([Scale(plain.name, knee * size, origin) for knee in KNEES])
-        knee = np.average(np.log(KNEES), weights=np.exp((misfit.min() - misfit) / 2))
-        return Scale(plain.name, np.exp(knee) * size, origin)
-
+    shared = np.full_like(size, np.median(size))
+    usual = shared * STRAIGHT if plain.knee is None else plain.knee
+    knees = np.array([usual, *(likeliest(np.outer(KNEES, each)) for each in (size, shared))])
     # Effects favour a bend too, so the plain scale stands unless it is clearly worse.
     margin = MARGIN * np.count_nonzero(~np.isnan(raw)) * (plain.knee is None and not are_replicates)
-    scales = [plain, likeliest(size), likeliest(np.full_like(size, np.median(size)))]
-    return scales[np.argmin(misfits(scales) - [2 + margin, 0, 0])]
+    knee = likeliest(knees, (3 + margin) * np.array([0, 1, 1]), 1 + margin / 3)
+    return Scale(plain.name, knee, origin)
 
 
 def clipped_variance(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
