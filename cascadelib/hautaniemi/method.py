@@ -90,7 +90,7 @@ class Analysis:
     @property
     def accuracy(self) -> float:
         """On simulated rows, as in the paper. It is no test of prediction."""
-        return float(self.ranking["simulated_accuracy"].iloc[0])
+        return float(self.tree.confusion().trace() / self.tree.counts[0].sum())
 
 
 def analyse(
@@ -102,7 +102,7 @@ def analyse(
     *,
     alpha: float | None = 0.05,
     classes: Sequence[str] = CLASSES,
-    n_points: int | None = None,
+    n_rows: int | None = None,
     n_trees: int | None = None,
     random_state: int | None = 0,
     **reading: Any,
@@ -110,18 +110,18 @@ def analyse(
     """The paper's whole method on a ``table``.
 
     ``response``, ``dose``, ``group``, ``replicate`` and ``reading`` go to ``Blots.of``; ``alpha``,
-    ``classes`` and ``n_points`` to ``prepare``; ``n_trees`` and ``random_state`` to
+    ``classes`` and ``n_rows`` to ``prepare``; ``n_trees`` and ``random_state`` to
     ``choose_tree``.
     """
     blots = Blots.of(table, response, dose, group, replicate, **reading)
-    return choose_tree(prepare(blots, alpha, classes, n_points), n_trees, random_state)
+    return choose_tree(prepare(blots, alpha, classes, n_rows), n_trees, random_state)
 
 
 def prepare(
     blots: Blots,
     alpha: float | None = 0.05,
     classes: Sequence[str] = CLASSES,
-    n_points: int | None = None,
+    n_rows: int | None = None,
 ) -> Steps:
     """Steps 1 to 7, from ``blots`` to what the trees' rows are drawn from.
 
@@ -129,7 +129,7 @@ def prepare(
     ----------
     alpha : The significance level of quality control. None removes nothing.
     classes : The names of the response's classes, from low to high.
-    n_points : Per group. By default, the groups share the paper's 58,002 rows.
+    n_rows : In a simulated set, shared equally among the groups. By default the paper's 58,002.
     """
     scaled = normalisation.between_band(blots.signals, blots.floor, blots.logged)
     removals = quality.control(normalisation.within_band(scaled), alpha)
@@ -140,11 +140,10 @@ def prepare(
     models = polynomials.fit_all(medians, spaces)
     tests = validation.z_tests(models, estimates)
 
-    if n_points is None:
-        n_rows = min(N_ROWS, SET_VALUES // medians.shape[1])
-        n_points = max(10, n_rows // len(medians.index.unique("group")))
-    _check_count("n_points", n_points, 10)
-    noiseless = curves.polynomial(medians, curves.dose_grid(medians, blots.axis, n_points), models)
+    n_rows = min(N_ROWS, SET_VALUES // medians.shape[1]) if n_rows is None else n_rows
+    _check_count("n_rows", n_rows, 10)
+    per_group = max(10, n_rows // len(medians.index.unique("group")))
+    noiseless = curves.polynomial(medians, curves.dose_grid(medians, blots.axis, per_group), models)
     n_levels = polynomials.n_coefficients(models)
     signal_cuts = [lloyd_cuts(noiseless[name], n_levels[name]) for name in blots.signals]
     class_cuts = _class_cuts(noiseless[blots.response.name], medians[blots.response.name], classes)

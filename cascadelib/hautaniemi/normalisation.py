@@ -12,7 +12,7 @@ MAX_NEGATIVE = 0.2  # of all values: subtracting background leaves only a few be
 
 
 def within_band(logs: pd.DataFrame) -> pd.DataFrame:
-    """For quality control: each lane less the first lane of its own group on its own blot."""
+    """For quality control: ``logs`` less the first lane of their own group on their own blot."""
     dose = pd.Series(logs.index.get_level_values("dose"), logs.index)
     is_lowest = (dose == dose.groupby(level="group").transform("min")).to_numpy()
     basal = logs[is_lowest].groupby(level=["group", "replicate"]).mean()
@@ -45,5 +45,6 @@ def between_band(
 
 
 def by_lane(signal: pd.Series) -> pd.DataFrame:
-    """One signal laid out as on the blots: replicates x (group, dose)."""
-    return signal.dropna().groupby(level=["replicate", *CONDITION]).mean().unstack(CONDITION)
+    """One ``signal`` laid out as on the blots: replicates x (group, dose)."""
+    lanes = signal.dropna().groupby(level=["replicate", *CONDITION]).mean()
+    return lanes.unstack(CONDITION).sort_index(axis=1)

@@ -61,9 +61,13 @@ def curves(
     lines: pd.Series, points: pd.DataFrame, ax: Axes, names: Mapping[str, str] | None = None
 ) -> None:
     """Curves indexed by group and dose, over ``points`` of group, dose, median and sd."""
-    for index, (group, line) in enumerate(lines.groupby("group")):
-        color, own = PALETTE[index % len(PALETTE)], points[points["group"] == group]
-        label = (names or {}).get(group, group) if index < len(PALETTE) else None
+    groups = lines.groupby("group")
+    for index, (group, line) in enumerate(groups):
+        own = points[points["group"] == group]
+        if len(groups) <= len(PALETTE):
+            color, label = PALETTE[index], (names or {}).get(group, group)
+        else:
+            color, label = GREY, None if index else f"{len(groups)} groups"
         ax.plot(line.index.get_level_values("dose"), line, color=color, label=label)
         ax.errorbar(
             own["dose"], own["median"], own["sd"].fillna(0), fmt="o", color=color, capsize=2
@@ -86,7 +90,7 @@ def z_scores(tests: pd.DataFrame, ax: Axes) -> None:
     ax.axhspan(-1.96, 1.96, color="#EEEEEE", zorder=0)
     ax.scatter(place + 0.6 * spread - 0.26, tests["z"], c=np.where(tests["rejected"], RED, BLUE))
     ax.set_xticks(range(len(names)), names, rotation=90 if len(names) > 6 else 0)
-    ax.set_ylabel("estimate − model (pooled SDs)")
+    ax.set_ylabel("z, in pooled SDs")
 
 
 def repeats(values: pd.DataFrame, ax: Axes, ylabel: str, kind: str) -> None:
@@ -104,6 +108,7 @@ def _name_lanes(lanes: pd.MultiIndex, ax: Axes) -> None:
     doses = [f"{dose:g}" if len(lanes) <= 12 else "" for _, dose in lanes]
     ax.set_xticks(range(len(lanes)), doses)
     below = ax.secondary_xaxis("bottom")
-    below.set_xticks(place, place.index, rotation=90 if len(place) > 3 else 0)
+    below.set_xticks(place, place.index if len(place) <= 12 else [""] * len(place))
+    below.tick_params(labelrotation=90 if len(place) > 3 else 0)
     below.tick_params(length=0, pad=16 if any(doses) else 5)
     below.spines[:].set_visible(False)

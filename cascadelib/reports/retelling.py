@@ -11,7 +11,7 @@ import pandas as pd
 from cascadelib.errors import InputError
 from cascadelib.files.measurements import read_measurements
 from cascadelib.files.text import find, listed
-from cascadelib.hautaniemi import CONDITION, method, normalisation, synthetic
+from cascadelib.hautaniemi import CONDITION, method, normalisation, synthetic, validation
 from cascadelib.hautaniemi.blots import Blots
 from cascadelib.hautaniemi.method import Analysis
 from cascadelib.trees import dataset
@@ -110,7 +110,7 @@ def load(
     notes = [_summary(Path(file).name, blots), *_lacks(blots)]
     if unused := [*data.other_responses, *data.ignored]:
         notes.append(f"Not used as signals: {listed(unused)}.")
-    return Source(blots, notes, None, method.CLASSES, columns.dose or "no dose", {})
+    return Source(blots, notes, None, method.CLASSES, columns.dose or "dose (none)", {})
 
 
 def findings(analysis: Analysis) -> list[str]:
@@ -123,10 +123,11 @@ def findings(analysis: Analysis) -> list[str]:
         for rule in main.sort_values("predicted").itertuples()
     ]
     lead = f"The root is {analysis.root}, and the tree has {len(rules)} rules."
-    return [
-        *([lead, *lines] if analysis.root else ["No split helps, so the tree is a single leaf."]),
-        f"It puts {analysis.accuracy:.0%} of simulated rows in the right class.",
-    ]
+    lines = [lead, *lines] if analysis.root else ["No split helps, so the tree is a single leaf."]
+    lines.append(f"It puts {analysis.accuracy:.0%} of simulated rows in the right class.")
+    if (rejected := analysis.steps.tests["rejected"].mean()) > 2 * validation.TAIL:
+        lines.append(f"Take care: its curves fail the z-test at {rejected:.0%} of the medians.")
+    return lines
 
 
 def recurrence(analysis: Analysis, repeats: dict[str, list[Analysis]]) -> pd.DataFrame:

@@ -32,7 +32,7 @@ def counts(sampler, population):
 @pytest.mark.parametrize("balanced", [True, False])
 def test_cells_have_the_means_and_variances_of_rows(balanced, monkeypatch):
     blots = Blots.of(synthetic.migration(0, balanced), **synthetic.PUBLISHED)
-    population = with_signals(method.prepare(blots, n_points=400).population, [1, 2, 4])
+    population = with_signals(method.prepare(blots, n_rows=800).population, [1, 2, 4])
     rows, fast = counts(RowSampler, population), counts(CellSampler, population)
     error = np.sqrt((rows.var(axis=0) + fast.var(axis=0)) / N_SETS)
     common = rows.mean(axis=0) > 1

@@ -22,7 +22,7 @@ def test_a_surrogate_on_a_worked_example():
 def test_a_planted_masked_signal_is_reported():
     screen = synthetic.drug_screen().drop(columns="apoptosis")
     analysis = method.analyse(
-        screen, "mitosis", "dose", "drug", "replicate", n_trees=3, n_points=400
+        screen, "mitosis", "dose", "drug", "replicate", n_trees=3, n_rows=2000
     )
     found = analysis.stand_ins()["association"]
     assert found.idxmax() == "RSK" and found["RSK"] > 0.6

@@ -7,7 +7,7 @@ from cascadelib.hautaniemi.blots import Blots
 from cascadelib.hautaniemi.rules import number
 
 PLAIN = {"response": "mitosis", "dose": "dose", "group": "drug", "replicate": "replicate"}
-SMALL = {"n_trees": 5, "n_points": 200}
+SMALL = {"n_trees": 5, "n_rows": 1000}
 
 
 @pytest.fixture
@@ -30,14 +30,14 @@ def test_the_papers_facts_hold_on_every_draw(seed):
     assert (slow.conditions, slow.predicted) == ("ERK ≤ 1.8", "slow")
     fast = [rule for rule in others if rule.conditions.startswith("ERK > 1.8 and MLC ≤")]
     assert 0.6 < sum(rule.share_of_class for rule in fast if rule.predicted == "fast") < 0.75
-    unlevelled = method.choose_tree(method.prepare(blots, n_points=2901), 3, discretise=False)
+    unlevelled = method.choose_tree(method.prepare(blots, n_rows=5802), 3, discretise=False)
     assert unlevelled.root == "MLC" and "ERK" in unlevelled.stand_ins().index
 
 
 def test_independent_noise_often_misses_the_papers_orders():
     def levels(seed):
         blots = Blots.of(synthetic.migration(seed, balanced=False), **synthetic.PUBLISHED)
-        return polynomials.n_coefficients(method.prepare(blots, n_points=10).polynomials)["ERK"]
+        return polynomials.n_coefficients(method.prepare(blots, n_rows=20).polynomials)["ERK"]
 
     assert {levels(seed) for seed in range(5)} != {2}
 

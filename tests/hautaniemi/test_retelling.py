@@ -12,7 +12,7 @@ from cascadelib.hautaniemi import method, synthetic
 from cascadelib.reports import retelling
 
 PARTS = ["response", "dose", "group", "replicate"]
-QUICK = {"n_trees": 3, "n_points": 100, "n_repeats": 1, "n_trees_in_repeats": 2}
+QUICK = {"n_trees": 3, "n_rows": 500, "n_repeats": 1, "n_trees_in_repeats": 2}
 
 
 def retell(out, **parameters):
@@ -40,7 +40,7 @@ def test_the_paper_is_retold_on_another_study(shared_data, tmp_path, path, colum
     outputs = retell(tmp_path, file=file, **dict(zip(PARTS, columns, strict=True)), **QUICK)
     assert len(outputs) == 8
     assert all(file.name in text and "synthetic" not in text.lower() for text in outputs)
-    steps = method.prepare(retelling.load(file, *columns).blots, n_points=100)
+    steps = method.prepare(retelling.load(file, *columns).blots, n_rows=500)
     nodes = pd.read_csv(tmp_path / "figures/hautaniemi2005_fig5_tree.csv")
     assert nodes.feature[0] == method.choose_tree(steps, 3).root
 
@@ -62,7 +62,7 @@ def test_columns_need_a_file_and_a_file_needs_a_response(tmp_path):
 
 
 def test_recurrence_counts_roots_and_main_rules(paper):
-    other = method.choose_tree(method.prepare(paper.steps.blots, n_points=999), 2, discretise=False)
+    other = method.choose_tree(method.prepare(paper.steps.blots, n_rows=2000), 2, discretise=False)
     back = retelling.recurrence(paper, {"mixed": [paper, paper, other, paper.simplified(2)]})
     assert list(back["back"]) == [3, 2, 2]
     assert list(back.iloc[1]) == pytest.approx([2, 4, 0.15, 0.85], abs=1e-3)
