@@ -21,13 +21,13 @@ MAY_IMPORT = {
     "experiment": set(),
     "eduati": {"experiment"},
     "hautaniemi": set(),
-    "discovery": {"experiment"},
+    "discovery": {"files", "experiment"},
     "combination": {"experiment", "eduati"},
     "pathway": {"files", "experiment", "discovery", "combination"},
     "trees": {"files", "experiment", "hautaniemi"},
     "plots": {"files", *DRAWING},
     "reports": {"plots", "running", *CORES, *MODELS, *DRAWING, *RUNNING},
-    "running": {"files", *RUNNING},
+    "running": {"files", "IPython", *RUNNING},
 }
 GUARDED = {*MAY_IMPORT, *DRAWING, *RUNNING, "cli", "datasets"}
 MODULES = {

@@ -14,7 +14,9 @@ from cascadelib.eduati import network, prediction, responses, tables
 from cascadelib.errors import InputError
 from cascadelib.experiment import validation
 from cascadelib.experiment.measurements import Condition, Experiment
+from cascadelib.experiment.names import match_names
 from cascadelib.experiment.noise import NoiseModel
+from cascadelib.experiment.noise_estimation import require_noise
 from cascadelib.model import Model
 
 
@@ -46,6 +48,7 @@ class BooleanLinear(Model):
 
     def fit(self, data: pd.DataFrame) -> Self:
         """Learn from the rows of one cell line with at most one stimulus and one inhibitor."""
+        require_noise(self.noise)
         self.experiment_ = experiment = Experiment(data)
         self.data_ = data.copy(deep=False)
         self.noise_ = self.noise or NoiseModel.estimate(data)
@@ -145,8 +148,11 @@ class BooleanLinear(Model):
 
 
 def _nodes(experiment: Experiment) -> dict[str, str]:
-    """A protein that is both inhibited and measured is one node, however it is capitalised."""
-    measured = {name.casefold(): name for name in experiment.readouts}
-    targets = {name: without_dose(name) for name in experiment.inhibitors}
-    nodes = {name: measured.get(target.casefold(), target) for name, target in targets.items()}
-    return nodes | {name: name for name in experiment.readouts}
+    """A protein that is both inhibited and measured is one node, named as its readout is."""
+    declared, measured = experiment.nodes, experiment.readouts
+    sites = {declared.get(name, name): name for name in measured}
+    found = match_names(experiment.inhibitors, sites, declared)
+    targets = {
+        name: sites.get(found.get(name, ""), without_dose(name)) for name in experiment.inhibitors
+    }
+    return targets | {name: name for name in measured}

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from scipy.special import gammaincinv
 
+from cascadelib.errors import InputError
 from cascadelib.experiment.measurements import ratio
 from cascadelib.experiment.scale import Scale
 from cascadelib.experiment.scatter import (
@@ -27,6 +28,11 @@ class KnownNoise(Protocol):
     def sd(self) -> float: ...
     @property
     def cv(self) -> float: ...
+
+
+def require_noise(noise: object) -> None:
+    if not isinstance(noise, KnownNoise | None):
+        raise InputError(f"noise is {noise!r}. Give NoiseModel(sd, cv), or None to estimate it.")
 
 
 class Evidence(NamedTuple):

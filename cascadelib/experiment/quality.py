@@ -6,10 +6,14 @@ import numpy as np
 import pandas as pd
 
 from cascadelib.conditions import join
-from cascadelib.errors import InputError
 from cascadelib.experiment import scatter
 from cascadelib.experiment.measurements import Experiment, ratio, require_room
-from cascadelib.experiment.noise_estimation import Evidence, KnownNoise, readout_noise
+from cascadelib.experiment.noise_estimation import (
+    Evidence,
+    KnownNoise,
+    readout_noise,
+    require_noise,
+)
 from cascadelib.experiment.pairs import condition_pairs
 from cascadelib.experiment.scale import DOUBLING, Scale, quantile
 from cascadelib.experiment.wells import (
@@ -38,10 +42,7 @@ class Checked(Experiment):
     """
 
     def __init__(self, data: pd.DataFrame, noise: KnownNoise | None = None) -> None:
-        if not isinstance(noise, KnownNoise | None):
-            raise InputError(
-                f"noise is {noise!r}. Give NoiseModel(sd, cv), or None to estimate it."
-            )
+        require_noise(noise)
         self._given = noise
         super().__init__(data)
 
