@@ -111,8 +111,8 @@ def accuracy_by_line(scores: pd.DataFrame, ax: Axes) -> None:
     """Draw on ``ax`` each cell line's held-out ``scores``: the tree beside its two baselines."""
     row, lines = pd.factorize(scores["cell_line"])
     looks = {"tree": BLUE, "cues_only": ORANGE, "majority": GREY}
-    y = row + 0.22 * (pd.Index(list(looks)).get_indexer(scores["predictor"]) - 1)
-    colour = scores["predictor"].map(looks).tolist()
+    y = row + 0.22 * (pd.Index(list(looks)).get_indexer(scores["method"]) - 1)
+    colour = scores["method"].map(looks).tolist()
     ax.hlines(y, scores["lower"], scores["upper"], colors=colour, linewidth=0.8)
     ax.scatter(scores["accuracy"], y, 16, colour)
     ax.set_yticks(range(len(lines)), lines)

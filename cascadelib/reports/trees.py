@@ -119,7 +119,7 @@ def findings(studies: CellLines) -> Iterator[str]:
     for line, study in studies.items():
         leads.setdefault(study.verdict().partition(". ")[0], []).append(line)
     yield from (f"{listed(lines, 6)}: {lead}." for lead, lines in leads.items())
-    scores = studies.table("validation_.scores").groupby("predictor")["accuracy"].mean()
+    scores = studies.table("validation_.scores").groupby("method")["accuracy"].mean()
     yield (
         f"Over {len(studies)} cell lines, the trees put {scores['tree']:.0%} of held-out "
         f"conditions in the right class, against {scores['cues_only']:.0%} for the cues alone and "

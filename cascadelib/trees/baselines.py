@@ -13,9 +13,10 @@ from sklearn.cross_decomposition import PLSRegression
 
 from cascadelib.hautaniemi.growth import grow
 from cascadelib.hautaniemi.tree import Sample
-from cascadelib.trees.splitting import relevance, standardised, tamed
+from cascadelib.trees.splitting import standardised, tamed
 
-ALL, LOADING = "all cues", "the loading that the signals share"
+ALL, LOADING = "all cues", "the mean of all signals"
+ALIKE = 0.6
 MAX_WORDS = 50
 N_COMPONENTS = 2
 
@@ -33,14 +34,16 @@ def words(cues: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(held, cues.index, dtype=float)
 
 
-def loading(signals: np.ndarray, responses: np.ndarray) -> np.ndarray:
-    """The mean level of the half of the signals that follow the responses least.
+def may_be_loading(signals: np.ndarray, responses: np.ndarray) -> bool:
+    """Uneven loading, or a plate that nobody named, moves all log signals alike.
 
-    Uneven loading, or a plate that nobody named, moves these as much as the rest; a pathway does
-    not. The first rows of ``signals`` are those of the training ``responses``.
+    The half of them that follow a response least then follow it nearly as far as the rest do.
     """
-    closeness = relevance(signals[: len(responses)], standardised(responses))
-    return signals[:, np.argsort(closeness, kind="stable")[: len(closeness) // 2]].mean(axis=1)
+    slopes = standardised(tamed(responses)).T @ tamed(signals)
+    slopes = np.sort(slopes * np.sign(slopes.sum(axis=1, keepdims=True)), axis=1)
+    if not (half := signals.shape[1] // 2):
+        return False
+    return bool((slopes[:, :half].mean(axis=1) >= ALIKE * slopes[:, half:].mean(axis=1)).any())
 
 
 def uses(
@@ -50,7 +53,8 @@ def uses(
     coded = {name: _as_number(cues[name], classes) for name in cues}
     yield from ((name, own[:, None]) for name, own in coded.items())
     if len(coded) + marks.shape[1] > 1:
-        yield ALL, np.column_stack([*coded.values(), marks])
+        name = f"{ALL} and {LOADING}" if LOADING in coded else ALL
+        yield name, np.column_stack([*coded.values(), marks])
 
 
 def small_trees(features: np.ndarray, classes: np.ndarray) -> Iterator[np.ndarray]:

@@ -71,6 +71,9 @@ def choose(table: pd.DataFrame, settings: Settings) -> Columns:
     treatment = stated["group"] + stated["dose"]
     others = sorted(set(where(roles, *CUES)) - set(treatment))
     cues = _telling(table, treatment, others)
+    if not treatment + cues:  # then rows that share a sample's name are its replicates
+        samples = [name for name in sorted(where(roles, "well")) if "well" not in fold(name)]
+        cues = [name for name in samples if 2 < table[name].nunique() <= 0.8 * len(table)][:1]
     groups = stated["group"]
     if stated["dose"] or not groups:  # else the label with most values serves as the group
         labels = cues if stated["dose"] else [c for c in cues if not is_numeric_dtype(table[c])]

@@ -70,7 +70,7 @@ class CostTree(ClassifierMixin, Model):
             guesses[0, held] = tree.label[tree.apply(features)[held]]
         prices = {"accuracy": np.eye(len(self.cost_)), "mean_cost": self.cost_}
         totals = {name: (price.T[guesses] * counts).sum((1, 2)) for name, price in prices.items()}
-        return pd.DataFrame(totals, pd.Index(["tree", "majority"], name="predictor")) / counts.sum()
+        return pd.DataFrame(totals, pd.Index(["tree", "majority"], name="method")) / counts.sum()
 
     def apply(self, X: Any) -> np.ndarray:
         """The node number of each row's leaf."""

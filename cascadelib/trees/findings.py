@@ -9,6 +9,7 @@ from cascadelib.files.text import listed
 from cascadelib.hautaniemi import rules
 from cascadelib.hautaniemi.rules import number
 from cascadelib.trees import prediction
+from cascadelib.trees.baselines import LOADING
 from cascadelib.trees.fitted import FittedTree
 from cascadelib.trees.saving import Evidence
 from cascadelib.trees.validation import Validation
@@ -31,13 +32,18 @@ def verdict(validation: Validation) -> str:
         lead = "The signals do not clearly beat the baselines: their lead could be chance."
     else:
         lead = "The signals beat both baselines."
+    best = f" (best: {validation.best_cue})" * (validation.best_cue != "no cue")
     text = (
         f"{lead} With each {validation.by} held out, the tree put {tree.accuracy:.0%} of "
         f"{tree.conditions:,.0f} measured conditions in the right class (95% interval "
         f"{tree.lower:.0%} to {tree.upper:.0%}), against {scores.accuracy['cues_only']:.0%} for "
-        f"the cues alone (best: {validation.best_cue}) and {scores.accuracy['majority']:.0%} for "
-        "the majority class."
+        f"the cues alone{best} and {scores.accuracy['majority']:.0%} for the majority class."
     )
+    if LOADING in best:
+        text += (
+            " All signals rise and fall together with the response, as uneven loading or a plate "
+            "effect would make them, so their mean counts as a cue."
+        )
     chance = [f"Permutation p = {tree.p_value:.3g}."] if "p_value" in tree else []
     return " ".join([text, *chance, *_against_pls(validation.q2)])
 
@@ -116,7 +122,8 @@ def surrogate_table(model: FittedTree) -> pd.DataFrame:
     for node, feature, threshold, same_way, agreement, association in model.surrogates:
         own, other = names[tree.feature[node]], names[feature]
         cut = float(model.in_units(other, np.array(threshold)))
-        split = f"{own} ≤ {number(tree.threshold[node])}"
+        cuts = tree.threshold[tree.feature == tree.feature[node]]
+        split = f"{own} ≤ {number(tree.threshold[node], cuts)}"
         imitation = f"{other} {'≤' if same_way else '>'} {number(cut)}"
         rows.append((node, own, split, other, imitation, agreement, association))
     columns = ["node", "signal", "split", "stand_in", "stand_in_split", "agreement", "association"]
@@ -138,4 +145,8 @@ def condition_table(model: FittedTree, medians: pd.DataFrame, cues: pd.DataFrame
     values = {name: model.in_units(name, features[name].to_numpy()) for name in model.used}
     values |= {name: model.in_units(name, medians[name].to_numpy()) for name in model.levels}
     rest = pd.concat([labels, pd.DataFrame(values)], axis=1)
-    return pd.DataFrame(own).join(rest, rsuffix=" (column)")
+    table = pd.DataFrame(own).join(rest, rsuffix=" (column)")
+    cuts = zip(model.classes, model.cuts, strict=True)
+    table.attrs["cuts"] = {name: model.in_units(name, at).tolist() for name, at in cuts}
+    table.attrs["boundaries"] = model.boundaries().to_dict()
+    return table

@@ -108,7 +108,7 @@ class FittedTree:
         ranges = {}
         for (name, own), cuts in zip(self.classes.items(), self.cuts, strict=True):
             at = self.in_units(name, cuts)
-            ends = [rules.number(cut) for cut in at]
+            ends = [rules.number(cut, at) for cut in at]
             between = [f"{low} to {high}" for low, high in zip(ends, ends[1:], strict=False)]
             texts = (
                 [""] * len(own.names) if own.given else [f"≤ {ends[0]}", *between, f"> {ends[-1]}"]

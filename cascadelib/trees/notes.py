@@ -104,7 +104,8 @@ def _scale(dataset: Dataset, fit: Fit) -> Iterator[str]:
 def _classes(dataset: Dataset, fit: Fit) -> Iterator[str]:
     for (name, own), cuts in zip(dataset.classes.items(), fit.model.cuts, strict=True):
         if not own.given:
-            at = listed(map(number, fit.model.in_units(name, cuts)), 20)
+            ends = fit.model.in_units(name, cuts)
+            at = listed([number(cut, ends) for cut in ends], 20)
             how = "as you asked" if own.boundaries else "by Lloyd's algorithm"
             yield f"{name} was cut into {listed(own.names, 20)} at {at}, {how}."
         elif own.ordered:

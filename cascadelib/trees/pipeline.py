@@ -17,11 +17,11 @@ from cascadelib.trees.dataset import Dataset, at_most
 from cascadelib.trees.fitted import FittedTree, Groups, with_groups
 from cascadelib.trees.scaling import Scaling, learn_scaling
 from cascadelib.trees.settings import Settings
-from cascadelib.trees.splitting import standardised, tamed, wild
+from cascadelib.trees.splitting import filled, standardised, tamed, wild
 
 NUMBER_SHARE = 0.3  # of a split's gain: the response's values count this much beside its classes
 SPLIT_PRICE = 1  # a split must put more conditions right than this, on top of min_gain
-PER_RULE = 4  # conditions that a tree needs for each rule beyond one a class
+PER_RULE = 7  # conditions that a tree needs for each rule beyond one a class
 LUCK = 0.05  # the most that a surrogate may owe to chance
 
 
@@ -85,13 +85,6 @@ def condition_medians(scaled: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
     return medians[known[columns.responses].all(axis=1) & known[columns.signals].any(axis=1)]
 
 
-def filled(values: np.ndarray, like: np.ndarray) -> np.ndarray:
-    """A missing value is held at the median of its column in ``like``."""
-    if not np.isnan(values).any():
-        return values
-    return np.where(np.isnan(values), pd.DataFrame(like).median().fillna(0).to_numpy(), values)
-
-
 def _own_cuts(dataset: Dataset, scaling: Scaling) -> dict[str, np.ndarray]:
     """The class boundaries that need not be learnt."""
     cuts = {}
@@ -113,11 +106,8 @@ def _measured_tree(
     """The pruned tree, the groups, the features that it chose among, and their values."""
     columns, cost = dataset.columns, joint_cost(dataset.classes)
     names, signals = np.array(columns.signals), medians[columns.signals].to_numpy()
-    signals, targets, together = (
-        filled(signals, signals),
-        _targets(medians, cuts, dataset),
-        Groups(),
-    )
+    signals, targets = filled(signals, signals), _targets(medians, cuts, dataset)
+    together = Groups()
     is_wide = len(columns.courses or names) > max(len(medians), groups.N_CANDIDATES)
     if is_wide if settings.group_signals is None else settings.group_signals:
         found = groups.moving_together(signals, targets, np.isin(names, list(scaling.minimum)))
@@ -129,14 +119,14 @@ def _measured_tree(
     else:
         candidates = groups.shortlist(signals, targets)
     features = with_groups(medians, columns.signals, together)[:, candidates]
-    features, shape = filled(features, features), [len(c.names) for c in dataset.classes.values()]
+    shape = [len(own.names) for own in dataset.classes.values()]
     responses = medians[columns.responses].to_numpy().T
     classes = joint_class(responses, [cuts[name] for name in columns.responses], tuple(shape))
     price = SPLIT_PRICE + settings.min_gain * len(medians)
     limits = settings.min_conditions, settings.max_depth, price
     tree = splitting.grow(features, targets, classes, cost, *limits)
     tree = splitting.pruned(tree, cost, price, max(len(cost), 3, len(medians) // PER_RULE))
-    return tree, together, candidates, features.T
+    return tree, together, candidates, filled(features, features).T
 
 
 def _targets(medians: pd.DataFrame, cuts: dict[str, np.ndarray], dataset: Dataset) -> np.ndarray:

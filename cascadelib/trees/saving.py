@@ -18,6 +18,7 @@ from cascadelib.trees.fitted import FittedTree
 from cascadelib.trees.scaling import Scaling
 
 FORMAT, VERSION = "cascadelib.SignalResponse", 2
+STRAY = 10  # how many measured ranges away simulated noise could ever put a threshold
 _MAY_BE_NULL = {"dose", "replicate", "loading_control", "response_sd", "response_count", "plate"}
 _MAY_BE_NULL |= {"time", "basal_floor", "boundaries", "measured", "recurs", "values"}
 
@@ -98,7 +99,9 @@ def _floats(entries: Any) -> np.ndarray:
 def _model(content: dict[str, Any]) -> FittedTree:
     table = content["scaling"]["reference"]
     conditions = pd.MultiIndex.from_tuples(table["conditions"], names=CONDITION)
-    reference = pd.DataFrame(list(table["values"]), conditions, table["variables"], dtype=float)
+    values = [[np.nan if cell is None else cell for cell in row] for row in table["values"]]
+    reference = pd.DataFrame(list(_floats(values)), conditions, table["variables"], dtype=float)
+    _floats([dose for _, dose in conditions])
     tree = Tree(**{name: np.array(array) for name, array in content["tree"].items()})
     return FittedTree(
         columns=Columns(**content["design"]),
@@ -131,9 +134,8 @@ def _soundness(model: FittedTree, evidence: Evidence) -> dict[str, Any]:
         and set(tree.feature) <= set(range(LEAF, len(model.names)))
         and set(tree.label) <= set(range(n_classes))
         and all(
-            abs(tree.threshold[node]) < 1024  # the largest power of two that a float holds
-            for node in splits
-            if model.members(model.names[tree.feature[node]])[0] in scaling.minimum
+            abs(tree.threshold[node] - low[f]) <= STRAY * (high[f] - low[f]) + 1e-6
+            for node, f in zip(splits, tree.feature[splits], strict=True)
         ),
         "counts": all(own.shape == (n_nodes, n_classes) and own.min() >= 0 for own in counts),
         "cuts": list(model.classes) == columns.responses

@@ -13,7 +13,7 @@ import pandas as pd
 
 from cascadelib.hautaniemi import CONDITION
 from cascadelib.hautaniemi.parallel import each
-from cascadelib.trees import pipeline
+from cascadelib.trees import courses, pipeline
 from cascadelib.trees.dataset import Dataset
 from cascadelib.trees.fitted import FittedTree
 from cascadelib.trees.settings import Settings, check_range
@@ -88,13 +88,14 @@ def _leaves(model: FittedTree, dataset: Dataset) -> np.ndarray:
 
 
 def _shapes(model: FittedTree) -> list[Shape]:
-    """Each rule without its thresholds."""
-    tree, names = model.tree, model.names
+    """Each rule without its thresholds. What is made of one time course counts as one signal."""
+    tree, names, own = model.tree, model.names, model.columns
+    source = {name: signal for signal in own.courses for name in courses.names(signal, own.times)}
     return [
         (
             tree.label[leaf],
             [
-                (set(model.members(names[feature])), tuple(np.isinf(ends)))
+                ({source.get(s, s) for s in model.members(names[feature])}, tuple(np.isinf(ends)))
                 for feature, ends in tree.bounds(leaf).items()
             ],
         )

@@ -13,10 +13,10 @@ from cascadelib.hautaniemi import CONDITION
 from cascadelib.hautaniemi.parallel import each
 from cascadelib.trees import baselines, pipeline
 from cascadelib.trees.classes import joint_cost
-from cascadelib.trees.dataset import Dataset
+from cascadelib.trees.dataset import Dataset, at_most
 from cascadelib.trees.pipeline import Fit
 from cascadelib.trees.settings import Settings, check_range
-from cascadelib.trees.splitting import tamed, wild
+from cascadelib.trees.splitting import filled, tamed, wild
 
 PREDICTORS = ["tree", "cues_only", "majority"]
 MAX_LEAVE_ONE_OUT = 100  # with more units than this, they are dealt into N_FOLDS folds
@@ -36,12 +36,15 @@ class Validation:
     numbers: pd.DataFrame  # per condition and numeric response: measured, tree and pls
     q2: pd.DataFrame  # per numeric response: tree, pls and cues_only
     reach: dict[str, float]  # how far the tree's number may miss, on the model's scale
+    boundaries: dict[str, str]  # of the whole table's classes; each fold learns its own
 
     @property
     def confusion(self) -> pd.DataFrame:
         """Held-out conditions by measured class (rows) and the tree's class (columns)."""
         table = self.predictions.rename(columns={"tree": "predicted"})
-        return table.groupby(["measured", "predicted"], observed=False).size().unstack()
+        counts = table.groupby(["measured", "predicted"], observed=False).size().unstack()
+        counts.attrs["boundaries"] = self.boundaries
+        return counts
 
     def chance_of_lead(self, baseline: str) -> float:
         """The one-sided sign test on the conditions that just one of the two gets right.
@@ -64,7 +67,12 @@ def validate(
     """Leave out each group, dose or condition in turn, and run every step on the rest."""
     check_range("n_permutations", n_permutations, Integral, 0, MAX_PERMUTATIONS)
     by, inner = by or usual_unit(dataset), replace(settings, n_jobs=1)
-    work = partial(_predict_fold, dataset, baselines.words(dataset.cues), inner)
+    columns, medians = dataset.columns, whole.medians.iloc[at_most(len(whole.medians))]
+    signals, responses = medians[columns.signals].to_numpy(), medians[columns.responses].to_numpy()
+    uneven = len(columns.courses) != 1 and baselines.may_be_loading(
+        filled(signals, signals), responses
+    )
+    work = partial(_predict_fold, dataset, baselines.words(dataset.cues), uneven, inner)
     parts = each(work, folds(dataset, by), settings.n_jobs)
     guesses, values = (
         pd.concat(own, keys=range(1, len(parts) + 1), names=["fold"])
@@ -83,9 +91,8 @@ def validate(
         as_good = np.sum(np.array(by_chance) >= scores.accuracy["tree"])
         scores.loc["tree", "p_value"] = (1 + as_good) / (1 + n_permutations)
     named = pd.DataFrame({c: whole.model.named(own) for c, own in classes.items()}, classes.index)
-    return Validation(
-        by, best[0].strip(), named.reset_index(), scores, *_numeric_scores(values, whole)
-    )
+    numeric, ranges = _numeric_scores(values, whole), whole.model.boundaries().to_dict()
+    return Validation(by, best[0].strip(), named.reset_index(), scores, *numeric, ranges)
 
 
 def usual_unit(dataset: Dataset) -> str:
@@ -122,29 +129,25 @@ def fit_without(dataset: Dataset, settings: Settings, held: np.ndarray) -> tuple
 
 
 def _predict_fold(
-    dataset: Dataset, words: pd.DataFrame, settings: Settings, held: np.ndarray
+    dataset: Dataset, words: pd.DataFrame, uneven: bool, settings: Settings, held: np.ndarray
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Classes by (predictor, variant), and numbers in units by (response, predictor)."""
     fit, test = fit_without(dataset, settings, held)
     model, train, columns = fit.model, fit.medians, dataset.columns
     both, known, leaves = pd.concat([train, test]), model.true_classes(train), model.leaves(test)
-    signals, responses = (
-        both[columns.signals].to_numpy(),
-        tamed(train[columns.responses].to_numpy()),
-    )
-    signals = pipeline.filled(signals, signals[: len(train)])
+    signals, responses = both[columns.signals].to_numpy(), train[columns.responses].to_numpy()
+    responses = tamed(responses)
+    signals = filled(signals, signals[: len(train)])
     at = dataset.cues.index.get_indexer(both.index)
     cues = dataset.cues.iloc[at]
-    if len(columns.courses or columns.signals) > 1:
-        cues = cues.assign(**{baselines.LOADING: baselines.loading(signals, responses)})
+    if uneven:
+        cues = cues.assign(**{baselines.LOADING: signals.mean(axis=1)})
     guesses = {("measured", 0): model.true_classes(test), ("tree", 0): model.tree.label[leaves]}
     numbers = {}
     for name, response in zip(columns.responses, responses.T, strict=True):
         if name in dataset.numeric:
-            numbers[name, "measured"], numbers[name, "tree"] = (
-                test[name],
-                model.levels[name][leaves],
-            )
+            numbers[name, "measured"] = test[name]
+            numbers[name, "tree"] = model.levels[name][leaves]
             numbers[name, "pls"] = baselines.pls(signals, response)
     for cue, features in baselines.uses(cues, words.to_numpy()[at], known):
         line = pd.DataFrame(baselines.additive(features, responses), columns=columns.responses)
@@ -162,7 +165,7 @@ def _scores(classes: pd.DataFrame, cost: np.ndarray) -> pd.DataFrame:
     right = (predicted == measured).sum(axis=0)
     lower, upper = proportion_confint(right, len(classes), method="wilson")
     columns = {"accuracy": right / len(classes), "lower": lower, "upper": upper}
-    table = pd.DataFrame(columns, pd.Index(PREDICTORS, name="predictor"))
+    table = pd.DataFrame(columns, pd.Index(PREDICTORS, name="method"))
     return table.assign(mean_cost=cost[measured, predicted].mean(axis=0), conditions=len(classes))
 
 

@@ -52,4 +52,5 @@ def what_if(
                 inside *= np.diff([ndtr((end - centre) / width) for end in ends], axis=0)[0]
             shares[:, model.tree.label[leaf]] += inside
         table[when] = shares.ravel()
+    table.attrs["boundaries"] = model.boundaries().to_dict()
     return table[["group", "dose", "predicted", "before", "after", "outside_range"]]

@@ -36,7 +36,7 @@ def widths(ax):
 def test_a_tree_shows_its_splits_and_its_leaves_from_left_to_right(study, ax):
     trees.tree(study.nodes_, ax)
     texts = {text.get_text(): text.get_position()[0] for text in ax.findobj(Text)}
-    leaves = sorted((text for text in texts if "of class" in text), key=texts.get)
+    leaves = sorted((text for text in texts if text.endswith(" right")), key=texts.get)
     assert NAME in texts
     assert [leaf.split()[1] for leaf in leaves] == list(study.rules_.predicted)
     assert any(text.startswith("≤") and text in study.rules_.conditions[1] for text in texts)
@@ -115,3 +115,36 @@ def test_z_scores_show_every_estimate(ax):
     tests = polynomials.z_tests(steps.polynomials, steps.estimates)
     dose_response.z_scores(tests, ax)
     assert list(ax.collections[0].get_offsets()[:, 1]) == list(tests.z)
+
+
+def test_a_split_shows_the_conditions_that_reach_it(study, ax):
+    nodes, conditions = study.nodes_, study.conditions_
+    node = nodes.index[nodes.left >= 0][1]
+    trees.split(conditions, nodes, node, "mitosis", ax)
+    faint, *marked = (len(dots.get_offsets()) for dots in ax.collections)
+    assert (faint, sum(marked)) == (35 - nodes.measured[node], nodes.measured[node])
+    assert ax.lines[-1].get_xdata()[0] == nodes.threshold[node]
+
+
+def test_each_condition_stands_over_its_rule(study, ax):
+    trees.leaves(study.conditions_, "mitosis", ax)
+    dots = pd.DataFrame(np.vstack([own.get_offsets() for own in ax.collections])).sort_values(1)
+    assert list(dots[0].round()) == list(study.conditions_.sort_values("mitosis").rule)
+    assert ax.get_legend().get_texts()[0].get_text() == f"low ({study.nodes_.boundaries.max()})"
+
+
+def test_held_out_numbers(study, ax):
+    trees.numbers(study.validation_.numbers, ax)
+    assert list(ax.collections[1].get_offsets()[:, 1]) == list(study.validation_.numbers.tree)
+
+
+def test_nine_classes_have_nine_colours_and_short_names():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 4)), columns=[*"xyab"])
+    study = SignalResponse(["a", "b"], max_depth=1).fit(table)
+    study.validate()
+    _, axes = plots.panels(1, 2)
+    trees.leaves(study.conditions_, "a", axes[0])
+    trees.confusion(study.validation_.confusion, axes[1])
+    assert len({tuple(dots.get_facecolor()[0]) for dots in axes[0].collections}) == 9
+    assert axes[1].get_yticklabels()[2].get_text() == "low, high"
+    assert axes[1].get_ylabel() == "measured\na, b"

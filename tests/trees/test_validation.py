@@ -96,7 +96,7 @@ def test_melanoma_mitosis_is_predicted_for_an_unseen_drug(shared_data):
     five = ["pMEK(S217/221)", "pERK(T202/Y204)", "p-AKT(S473)", "p-S6(S235/236)", "Total c-Jun"]
     lines = {path.stem: pd.read_csv(path) for path in shared_data.glob("melanoma_rppa/*.csv")}
     study = SignalResponse("mitosis", "dose_uM", "drug", "replicate", five)
-    mean = study.screen(lines, "group").accuracy.groupby("predictor").mean()
+    mean = study.screen(lines, "group").accuracy.groupby("method").mean()
     assert mean["tree"] >= 0.8
     assert mean["tree"] > mean["cues_only"] > mean["majority"]
     for table in lines.values():
