@@ -145,7 +145,7 @@ def condition_table(model: FittedTree, medians: pd.DataFrame, cues: pd.DataFrame
     values = {name: model.in_units(name, features[name].to_numpy()) for name in model.used}
     values |= {name: model.in_units(name, medians[name].to_numpy()) for name in model.levels}
     rest = pd.concat([labels, pd.DataFrame(values)], axis=1)
-    table = pd.DataFrame(own).join(rest, rsuffix=" (column)")
+    table = pd.DataFrame(own).join(rest.rename(columns={name: f"{name} (column)" for name in own}))
     cuts = zip(model.classes, model.cuts, strict=True)
     table.attrs["cuts"] = {name: model.in_units(name, at).tolist() for name, at in cuts}
     table.attrs["boundaries"] = model.boundaries().to_dict()

@@ -103,6 +103,7 @@ def _model(content: dict[str, Any]) -> FittedTree:
     reference = pd.DataFrame(list(_floats(values)), conditions, table["variables"], dtype=float)
     _floats([dose for _, dose in conditions])
     tree = Tree(**{name: np.array(array) for name, array in content["tree"].items()})
+    _floats([*content["design"].get("times", []), content["design"]["by_position"]])
     return FittedTree(
         columns=Columns(**content["design"]),
         scaling=Scaling(**{**content["scaling"], "reference": reference}),
@@ -140,6 +141,7 @@ def _soundness(model: FittedTree, evidence: Evidence) -> dict[str, Any]:
         "counts": all(own.shape == (n_nodes, n_classes) and own.min() >= 0 for own in counts),
         "cuts": list(model.classes) == columns.responses
         and [len(cuts) + 1 for cuts in model.cuts] == [len(c.names) for c in model.classes.values()]
+        and all(type(own.given) is type(own.ordered) is bool for own in model.classes.values())
         and all((np.diff(cuts) >= 0).all() for cuts in model.cuts),
         "surrogates": all(
             s.node in splits

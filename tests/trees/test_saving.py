@@ -23,7 +23,7 @@ def study(request, paper_study, blots):
 def test_new_blots_are_classed_alike_at_any_exposure(study, blots, exposure):
     study = replace(study, floor=None, n_trees=3, n_points=200).fit(blots)
     new = blots.query("blot == 1").drop(columns=["speed", "speed_sd", "speed_n"])
-    brighter = new.assign(blot="new", **new[list(synthetic.BLOTS)] * exposure)
+    brighter = new.assign(blot="new", **new[study.model_.columns.signals] * exposure)
     assert study.predict(brighter).equals(study.predict(blots).loc[new.index])
     assert study.predict(new).predicted.nunique() > 1
 
