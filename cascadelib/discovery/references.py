@@ -43,7 +43,7 @@ def reference_levels(experiment: Checked) -> Levels:
 
     value = padded(experiment.scatter.steady.forward(experiment.mean.swapaxes(1, 2)), np.nan)
     count = padded(experiment.count.swapaxes(1, 2))
-    weight = count / (1 + ALIKE * (count - 1))
+    weight = count / (1 + ALIKE * (count - 1)) / padded(experiment.discord, 1)
     inhibitors = {names: None for _, names in conditions}
     shared = np.pad(padded(experiment.plate_error), [(0, 0), (0, 0), (0, len(inhibitors))])
     block, after = padded(experiment.block), ~experiment.is_start
@@ -81,7 +81,8 @@ def _rest_at_baseline(later: Levels, whole: Levels, is_start: np.ndarray) -> Non
         # Time 0 is often one well, copied under each stimulus.
         varied = quantile(start[same], 0) < quantile(start[same], 1)
         wells = np.where(varied, wells, count[same].max(axis=(0, 1)))
-        missing = ~later.weight[row].any(axis=-1)
+        needed = later.weight[same if inhibitors else slice(None)].any(axis=(0, 2))
+        missing = needed & ~later.weight[row].any(axis=-1)
         if wells.any() and missing.any() and (not inhibitors or not subtracted):
             measured = count[same] > 0
             later.value[row, missing], later.weight[row, missing] = level, wells

@@ -28,6 +28,7 @@ FLAGS = ["problem", "plate", "stimuli", "inhibitors", "time", "well", "readout",
 FLAGS += ["size", "action"]
 OUTLYING = 6.0  # standard deviations from the other replicates
 FEW_PAIRS = 10  # with fewer, time 0 is needed to show the noise
+TAIL_DOF = 4
 MAX_READOUTS = 200  # more no longer change which wells fail
 
 
@@ -39,6 +40,7 @@ class Checked(Experiment):
     ``kept`` is the table that remains, and ``mean`` and ``count`` summarise it. ``level`` and
     ``weight`` are those two on the plain scale, where each readout's noise is about ``sd``.
     ``block`` numbers, by condition and time, the sets of plates that can be compared.
+    ``discord`` is, by condition, time and readout, how many times too much replicates vary.
     """
 
     def __init__(self, data: pd.DataFrame, noise: KnownNoise | None = None) -> None:
@@ -86,7 +88,7 @@ class Checked(Experiment):
         """
         condition, readout, time, value = columns
         (plate, self.plates), (label, labels) = (
-            pd.factorize(data[name].astype(str), sort=True, use_na_sentinel=False)
+            pd.factorize(data[name].astype(str).fillna(""), sort=True)
             if name in data
             else (np.zeros(len(data), dtype=int), pd.Index([""]))
             for name in ("plate", "well")
@@ -148,7 +150,7 @@ class Checked(Experiment):
         if plates.block.any():
             sets = pd.Series(self.plates).groupby(plates.block).agg(", ".join)
             self.notes.append(
-                f"These plates share no condition: {' | '.join(sets)}. A difference between them "
+                f"These plates share no condition: {' | '.join(sets[:10])}{' | …' * (len(sets) > 10)}. A difference between them "
                 "cannot be told from a treatment's effect, so none is claimed. Put an untreated "
                 "control on every plate."
             )
@@ -160,12 +162,20 @@ class Checked(Experiment):
         self.scatter, self.noise_source = readout_noise(self.scale, evidence, self._given)
         if self.scatter.steady.knee is None and self.scale.knee is not None:
             self.scale = Scale("difference")  # where noise ignores the level, ratios say little
+        self.discord = np.ones((len(self.conditions), len(self.times), len(self.readouts)))
         if cell.max() + 1 == len(cell):
             return levels
         values = self.scatter.steady.forward(levels)
         expected = from_relatives(values, self._wells, self.conditions)
         centre = from_replicates(values, cell, expected)
-        well, readout = np.nonzero((values - centre) ** 2 > OUTLYING**2 * self.scatter.variance)
+        misses = (values - centre) ** 2 / self.scatter.variance
+        well, readout = np.nonzero(misses > OUTLYING**2)
+        total, count = np.zeros((2, *self.discord.shape))
+        np.add.at(total, self._wells[:2], np.nan_to_num(misses).clip(max=OUTLYING**2 / 2))
+        np.add.at(count, self._wells[:2], ~np.isnan(misses))
+        self.discord = np.maximum(
+            (TAIL_DOF + total * (1 - 1 / count.clip(1))) / (TAIL_DOF + count - 1), 1
+        )
         size = self.scale.forward(levels) - self.scale.forward(self.scatter.steady.back(centre))
         self._flag(
             "outlying replicate",

@@ -65,13 +65,20 @@ def from_relatives(values: np.ndarray, wells: Wells, conditions: list[Condition]
     return predicted[unit]
 
 
-def from_replicates(values: np.ndarray, group: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """The median of each well's ``group``; of two, the one nearer ``expected``; of one, NaN."""
+def from_replicates(
+    values: np.ndarray, group: np.ndarray, expected: np.ndarray, most_may_fail: bool = False
+) -> np.ndarray:
+    """The median of each well's ``group``; of two, the one nearer ``expected``; of one, NaN.
+
+    If ``most_may_fail``, the highest of any number stands where it is nearer than the median.
+    """
     grouped = pd.DataFrame(values).groupby(group)
     count, low, high = (grouped.agg(how).to_numpy()[group] for how in ("count", "min", "max"))
-    # Faults more often lose signal than add it, so without relatives the higher one stands.
-    nearer = np.where(np.abs(low - expected) < np.abs(high - expected), low, high)
-    return np.select([count > 2, count == 2], [group_medians(values, group)[group], nearer], np.nan)
+    middle = np.where(count > 2, group_medians(values, group)[group], low)
+    # Faults more often lose signal than add it, so without relatives the higher of two stands.
+    lead = np.abs(middle - expected) - np.abs(high - expected)
+    higher = np.where(count > 2, most_may_fail & (lead > 0), ~(lead < 0))
+    return np.where(count > 1, np.where(higher, high, middle), np.nan)
 
 
 def failed_wells(
@@ -93,7 +100,8 @@ def failed_wells(
         """Each well's quartiles over its readouts."""
         expected = from_relatives(values, wells, conditions)
         if not alone.all():
-            expected = np.where(alone[:, None], expected, from_replicates(values, unit, expected))
+            others = from_replicates(values, unit, expected, most_may_fail=True)
+            expected = np.where(alone[:, None], expected, others)
         miss = (values - expected).T
         miss[:, (~np.isnan(miss)).sum(axis=0) < MIN_READOUTS] = np.nan
         return [quantile(miss, share) for share in (0.25, 0.5, 0.75)]

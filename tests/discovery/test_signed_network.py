@@ -258,3 +258,12 @@ def test_a_treatment_in_every_row_is_background():
     in_serum = data.assign(stimuli=data["stimuli"] + "+serum")
     pd.testing.assert_frame_equal(*(SignedNetwork().fit(d).links_ for d in (data, in_serum)))
     pd.testing.assert_frame_equal(cross_validate(data), cross_validate(in_serum))
+
+
+def test_replicates_that_disagree_count_for_less(one_readout):
+    agree, disagree = (
+        SignedNetwork(noise=UNIT).fit(one_readout({("A", "", 30): wells})).effects_.iloc[0]
+        for wells in ([109.5, 110, 110.5], [106, 110, 114])
+    )
+    assert agree["effect"] == disagree["effect"] == pytest.approx(10)
+    assert disagree["se"] > 1.3 * agree["se"]

@@ -144,3 +144,10 @@ def test_names_match_by_spelling_or_declaration_alone():
         "Trametinib@5": "MEK",
     }
     assert nearest("MEK1", nodes) == "MEK"
+
+
+def test_two_failed_wells_do_not_outvote_a_sound_one():
+    data = simulate_cascade(replicates=3, noise=PROPORTIONAL).data
+    failed = data.index[well(data, "S2", "K1")][: 2 * data["readout"].nunique()]
+    data.loc[failed, "value"] /= 10
+    assert data.index.difference(Checked(data).kept.index).equals(failed)
