@@ -85,7 +85,8 @@ def test_area_is_the_trapezoid_rule(one_readout):
 @pytest.mark.parametrize("seed", range(5))
 def test_without_inhibitors_the_q_values_are_benjamini_hochbergs(seed):
     noise = NoiseModel(2500, 0)
-    data = simulate_cascade(6, 0, 3, replicates=2, noise=noise, random_state=seed).data
+    data = simulate_cascade(6, 0, 3, noise=noise, random_state=seed).data
+    data = pd.concat([data, data.assign(value=data["value"] + 100)])  # so that none is lone
     effects = SignedNetwork(0.1, noise).fit(data).effects_
     q = stats.false_discovery_control(2 * stats.norm.sf(effects["score"].abs()))
     assert effects["q"].to_numpy() == pytest.approx(q)
