@@ -11,7 +11,7 @@ import pytest
 import cascadelib
 from cascadelib.resources import ROOT
 
-FOR_ALL = {"conditions", "errors", "model", "resources"}
+FOR_ALL = {"conditions", "errors", "model", "resources", "wording"}
 CORES = {"files", "experiment", "eduati", "hautaniemi"}
 MODELS = {"discovery", "combination", "pathway", "trees"}
 DRAWING = {"matplotlib", "seaborn", "pygraphviz", "IPython"}

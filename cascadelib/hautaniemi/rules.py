@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cascadelib.hautaniemi.tree import LEAF, Tree
+from cascadelib.wording import number
 
 
 def rule_table(tree: Tree, features: Sequence[str], classes: ArrayLike) -> pd.DataFrame:
@@ -52,14 +53,6 @@ def node_table(tree: Tree, features: Sequence[str], classes: ArrayLike) -> pd.Da
             "share_of_class": of_class.fillna(0),
         }
     ).rename_axis("node")
-
-
-def number(value: float, others: ArrayLike = ()) -> str:
-    """Four significant digits, or as many as set ``value`` well apart from the ``others``."""
-    gaps = np.abs(np.asarray(others, dtype=float) - value)
-    margin = gaps[gaps > 0].min(initial=np.inf) / 20
-    digits = next((n for n in range(4, 17) if abs(float(f"{value:.{n}g}") - value) <= margin), 17)
-    return f"{float(f'{value:.{digits}g}'):.{max(digits, 6)}g}"
 
 
 def _conditions(tree: Tree, leaf: int, features: Sequence[str]) -> str:

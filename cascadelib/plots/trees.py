@@ -11,10 +11,10 @@ from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import offset_copy
 
-from cascadelib.hautaniemi.rules import number
 from cascadelib.plots import graphs
 from cascadelib.plots.dose_response import dose_axis
 from cascadelib.plots.theme import BLUE, GREY, ORANGE, SKY, colours
+from cascadelib.wording import number
 
 __all__ = [
     "accuracy",

@@ -7,12 +7,12 @@ import pandas as pd
 
 from cascadelib.files.text import listed
 from cascadelib.hautaniemi import rules
-from cascadelib.hautaniemi.rules import number
 from cascadelib.trees import prediction
 from cascadelib.trees.baselines import LOADING
 from cascadelib.trees.fitted import FittedTree
 from cascadelib.trees.saving import Evidence
 from cascadelib.trees.validation import Validation
+from cascadelib.wording import number
 
 STAND_IN = 0.6  # the association from which a surrogate is worth a sentence
 MAX_STAND_INS = 3  # per split

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from cascadelib.hautaniemi import rules
 from cascadelib.hautaniemi.masking import Surrogate
 from cascadelib.hautaniemi.simulation import joint_class
 from cascadelib.hautaniemi.tree import Tree
 from cascadelib.trees.classes import Classes, joint_names
 from cascadelib.trees.columns import Columns
 from cascadelib.trees.scaling import Scaling
+from cascadelib.wording import number
 
 Groups = dict[str, dict[str, float]]  # by name: each member and its typical value
 
@@ -108,7 +108,7 @@ class FittedTree:
         ranges = {}
         for (name, own), cuts in zip(self.classes.items(), self.cuts, strict=True):
             at = self.in_units(name, cuts)
-            ends = [rules.number(cut, at) for cut in at]
+            ends = [number(cut, at) for cut in at]
             between = [f"{low} to {high}" for low, high in zip(ends, ends[1:], strict=False)]
             texts = (
                 [""] * len(own.names) if own.given else [f"≤ {ends[0]}", *between, f"> {ends[-1]}"]

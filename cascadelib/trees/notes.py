@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from cascadelib.files.text import listed
-from cascadelib.hautaniemi.rules import number
 from cascadelib.trees.dataset import MAX_CONDITIONS, Dataset
 from cascadelib.trees.groups import N_CANDIDATES
 from cascadelib.trees.pipeline import Fit
 from cascadelib.trees.settings import Settings
 from cascadelib.trees.splitting import wild
+from cascadelib.wording import number
 
 
 def notes(dataset: Dataset, fit: Fit, settings: Settings) -> list[str]:

@@ -20,7 +20,7 @@ from cascadelib.trees.settings import Settings
 from cascadelib.trees.splitting import filled, standardised, tamed, wild
 
 NUMBER_SHARE = 0.3  # of a split's gain: the response's values count this much beside its classes
-SPLIT_PRICE = 1  # a split must put more conditions right than this, on top of min_gain
+SPLIT_PRICE = 0.45  # times ln(conditions), as luck grows: what a split must put right at least
 PER_RULE = 7  # conditions that a tree needs for each rule beyond one a class
 LUCK = 0.05  # the most that a surrogate may owe to chance
 
@@ -122,7 +122,7 @@ def _measured_tree(
     shape = [len(own.names) for own in dataset.classes.values()]
     responses = medians[columns.responses].to_numpy().T
     classes = joint_class(responses, [cuts[name] for name in columns.responses], tuple(shape))
-    price = SPLIT_PRICE + settings.min_gain * len(medians)
+    price = SPLIT_PRICE * np.log(len(medians)) + settings.min_gain * len(medians)
     limits = settings.min_conditions, settings.max_depth, price
     tree = splitting.grow(features, targets, classes, cost, *limits)
     tree = splitting.pruned(tree, cost, price, max(len(cost), 3, len(medians) // PER_RULE))

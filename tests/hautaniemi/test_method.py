@@ -4,7 +4,7 @@ import pytest
 from cascadelib import InputError, SignalResponse, read_table
 from cascadelib.hautaniemi import method, polynomials, synthetic
 from cascadelib.hautaniemi.blots import Blots
-from cascadelib.hautaniemi.rules import number
+from cascadelib.wording import number
 
 PLAIN = {"response": "mitosis", "dose": "dose", "group": "drug", "replicate": "replicate"}
 SMALL = {"n_trees": 5, "n_rows": 1000}

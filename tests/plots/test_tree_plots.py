@@ -6,7 +6,7 @@ import pytest
 from matplotlib.text import Text
 
 from cascadelib import SignalResponse, plots
-from cascadelib.hautaniemi import polynomials, synthetic
+from cascadelib.hautaniemi import synthetic
 from cascadelib.plots import dose_response, trees
 from cascadelib.plots.theme import RED
 
@@ -96,23 +96,21 @@ def test_lanes_have_a_line_per_blot(ax):
 
 
 def test_only_removed_replicates_are_starred(ax):
-    dose_response.replicates(pd.DataFrame(np.eye(3), [*"abc"]), ["b"], ax, "log2")
+    dose_response.replicates(pd.DataFrame(np.eye(3), [*"abc"]), ["b"], ax)
     [star] = [line for line in ax.lines if line.get_marker() == "*"]
     assert (round(star.get_xdata()[0]), star.get_color()) == (1, RED)
 
 
-def test_curves_and_classes(study, ax):
-    points = study.steps_.estimates.tidy().query("variable == 'mitosis'")
-    dose_response.curves(study.steps_.curves["mitosis"], points, ax, {"drug 1": "first"})
-    dose_response.classes(study.model_.cuts[0], ["low", "medium", "high"], ax)
-    assert ax.get_legend_handles_labels()[1][:2] == ["first", "drug 2"]
-    assert ax.texts[1].get_position()[1] == pytest.approx(study.model_.cuts[0].mean())
+def test_curves_and_classes(ax):
+    lines = pd.Series([1.0, 2, 3], LANES)
+    dose_response.curves(lines, lines.reset_index(name="median").assign(sd=1), ax, {"a": "first"})
+    dose_response.classes([1, 2], ["low", "medium", "high"], ax)
+    assert ax.get_legend_handles_labels()[1] == ["first"]
+    assert ax.texts[1].get_position()[1] == 1.5
 
 
 def test_z_scores_show_every_estimate(ax):
-    settings = {**synthetic.PAPER, "n_trees": 1, "n_points": 50}
-    steps = SignalResponse(**settings).fit(synthetic.migration()).steps_
-    tests = polynomials.z_tests(steps.polynomials, steps.estimates)
+    tests = pd.DataFrame({"variable": [*"aab"], "z": [0.5, -3, 1], "rejected": [0, 1, 0]})
     dose_response.z_scores(tests, ax)
     assert list(ax.collections[0].get_offsets()[:, 1]) == list(tests.z)
 
