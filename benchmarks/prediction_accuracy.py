@@ -109,7 +109,7 @@ def rehearsal() -> Challenge:
         stimuli=shared["stimuli"].where(shared["time"] > 0, "")
     )
     test = means["test"].rename("value").reset_index().merge(real.conditions)
-    return Challenge(train, test, means.reset_index().merge(shared), real.null[:0])
+    return Challenge(train, test, NOISE, means.reset_index().merge(shared), {})
 
 
 def across_experiments() -> pd.DataFrame:

@@ -9,9 +9,8 @@ from scipy.special import expit
 from cascadelib.conditions import dose_of, without_dose
 from cascadelib.experiment.measurements import Condition
 
-SLOPES = np.array([0.7, 1.2, 2.5])  # of the Hill curves from which a dose's effect is built
-MIDPOINTS = np.linspace(0, 1, 24)
-ROUGH = 0.02  # the share of a dose's variance that its neighbours do not explain
+SLOPES = np.array([1.0, 2.0])  # of the Hill curves from which a dose's effect is built
+MIDPOINTS = np.linspace(0, 1, 32)
 Ranges = dict[tuple[int, str], tuple[float, float]]
 
 
@@ -62,6 +61,10 @@ class Design:
     def __len__(self) -> int:
         return len(self.conditions)
 
+    def of(self, conditions: Sequence[Condition]) -> "Design":
+        """Other ``conditions``, with doses on the same footing."""
+        return Design(conditions, self.ranges)
+
     def likeness(self, other: "Design | None", role: int) -> tuple[np.ndarray, ...]:
         """Three covariances with ``other``'s conditions, or of each with itself if that is None.
 
@@ -70,21 +73,43 @@ class Design:
         """
         (drug, curve), mine = self._curves[role], self.member[role]
         other_drug, other_curve = (self if other is None else other)._curves[role]
-        same = np.equal.outer(
-            *(np.array(d.names[role], dtype=str) for d in (self, self if other is None else other))
-        )
-        alike = np.equal.outer(drug, other_drug) * (curve @ other_curve.T) * (1 - ROUGH * ~same)
-        given = self.strength(role)
+        alike = np.equal.outer(drug, other_drug) * (curve @ other_curve.T)
+        given = self._shared(role)
         if other is None:
             each, twice = (mine @ np.diag(alike) ** power for power in (1, 2))
-            return each, (each**2 - twice) / 2, given**2
+            return each, (each**2 - twice) / 2, (given**2).sum(axis=1)
         each, twice = (mine @ alike**power @ other.member[role].T for power in (1, 2))
-        return each, (each**2 - twice) / 2, np.outer(given, other.strength(role))
+        return each, (each**2 - twice) / 2, given @ other._shared(role).T
 
-    def strength(self, role: int) -> np.ndarray:
-        """From 0 without treatments to 1 with one at its highest dose."""
-        sizes = (self._curves[role][1] ** 2).sum(axis=1)
-        return (self.member[role] * sizes).max(axis=1, initial=0)
+    def roughness(self, other: "Design | None") -> list[np.ndarray]:
+        """As `likeness`, for what no smooth dose curve follows.
+
+        They are a random walk over each drug's doses, one that all drugs share, and a shift that
+        they share at one step of their dilutions, as from a column of the plate.
+        """
+        drug, place = self._steps
+        other_drug, other_place = (drug, place) if other is None else other._steps
+        if other is not None:
+            drug, place = drug[:, None], place[:, None]
+        walk = np.minimum(place, other_place)
+        return [walk * (drug == other_drug), walk, (abs(place - other_place) < 1e-3) * (walk > 0)]
+
+    @cached_property
+    def _steps(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each condition's last titrated drug, and how far up its range of log doses it is."""
+        names, places = [""] * len(self), np.zeros(len(self))
+        for row, condition in enumerate(self.conditions):
+            for (role, drug), name in zip(drugs(condition), sum(condition, ()), strict=True):
+                low, high = self.ranges.get((role, drug), (1, 1))
+                if low < high and dose_of(name) > 0:
+                    names[row] = f"{role}{drug}"
+                    places[row] = (1 + np.log(dose_of(name) / low)) / (1 + np.log(high / low))
+        return np.array(names, dtype=str), places.clip(min=0)
+
+    def _shared(self, role: int) -> np.ndarray:
+        """The mean dose curve of each condition's treatments."""
+        member = self.member[role]
+        return member @ self._curves[role][1] / member.sum(axis=1, keepdims=True).clip(min=1)
 
     @cached_property
     def parts(self) -> tuple["Design", np.ndarray]:
@@ -103,7 +128,7 @@ class Design:
             places[row] = [
                 [number.setdefault((s, i), len(number)) for i in inhibitors] for s in stimuli
             ]
-        return Design(list(number), self.ranges), places
+        return self.of(list(number)), places
 
     @cached_property
     def _curves(self) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -119,10 +144,8 @@ class Design:
 
     def _hill(self, role: int, name: str) -> np.ndarray:
         """How far up each of many Hill curves a dose is. The highest dose has length 1."""
-        if not dose_of(name) > 0:
-            return np.eye(1, SLOPES.size * MIDPOINTS.size)[0]
-        dose = dose_of(name)
-        low, high = np.log(self.ranges.get((role, without_dose(name)), (dose, dose)))
+        dose = dose_of(name) if dose_of(name) > 0 else 1.0
+        low, high = np.log(self.ranges.get((role, _drug(name)), (dose, dose)))
         midpoints = low - 1.5 + MIDPOINTS * (high - low + 2.5)
         own, top = (expit(np.outer(SLOPES, at - midpoints)).ravel() for at in (np.log(dose), high))
         return own / np.linalg.norm(top)

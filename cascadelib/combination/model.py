@@ -8,12 +8,11 @@ import pandas as pd
 
 from cascadelib.combination.design import canonical
 from cascadelib.combination.doses import Hill, Titration, titrations
-from cascadelib.combination.synergy import synergy
 from cascadelib.combination.related import Relatives
 from cascadelib.combination.selection import choose
 from cascadelib.combination.series import series_of
 from cascadelib.combination.surface import Z90, Surface
-from cascadelib.combination.tune import T
+from cascadelib.combination.synergy import synergy
 from cascadelib.conditions import CONDITION_COLUMNS, join
 from cascadelib.errors import InputError
 from cascadelib.experiment import validation
@@ -31,7 +30,7 @@ METHODS = (
 FORECAST = ["predicted", "lower", "upper"]
 TITRATION = ["treatment", "role", "stimuli", "inhibitors", "time", "readout"]
 CURVE_POINTS = 24
-TERCILE = 0.4307272992954575
+SHADE = 0.15  # SDs
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
 
@@ -232,7 +231,7 @@ class CombinationModel(Model):
         """The prediction and its bounds, by condition and series.
 
         With a given noise, errors count in its SDs. The least expected square is then at
-        E[x / var(x)] / E[1 / var(x)], which is kept within the middle third of the belief.
+        E[x / var(x)] / E[1 / var(x)], and the prediction is shaded toward that.
         """
         mean, variance = (part.T for part in surface.at(conditions))
         sd, back = np.sqrt(variance), surface.series.scale.back
@@ -242,7 +241,7 @@ class CombinationModel(Model):
             lower, upper = np.minimum(lower, best - least), np.maximum(upper, best + least)
             possible = back(mean + sd * NODES[:, None, None])
             weights = WEIGHTS[:, None, None] / (self.noise.variance(possible) + 1e-100)
-            ends = back(mean - TERCILE * sd), back(mean + TERCILE * sd)
+            ends = back(mean - SHADE * sd), back(mean + SHADE * sd)
             best = np.clip(np.average(possible, axis=0, weights=weights), *ends)
         is_signed = np.nanmin(self.experiment_.mean) < 0 or surface.series.scale.knee is None
         return np.array([best, lower, upper]).clip(min=-np.inf if is_signed else 0)

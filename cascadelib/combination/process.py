@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cascadelib.combination.tune import T
-
 CELLS = 2_000_000  # covariances worked on at once
 KEPT = 40_000_000  # the most that are kept for later questions
 SAMPLE = 100_000  # the most from which the shared variances are learnt
-LEVEL = 100.0  # the variance of a series' own level, which is as good as free
 MISSING = 1e12  # the noise of a value that was not measured
+# The degrees of freedom that the prior is worth to the shared variances, and those to a series.
+PRIOR_DOF, SHARED_DOF = 2, 4
+VALUE_DOF, WELL_DOF = 12, 1  # of Student's t; a well's are for each of its series
 
 
 class Inputs(NamedTuple):
@@ -33,17 +33,25 @@ class Inputs(NamedTuple):
 
 
 class Targets(NamedTuple):
-    """``values`` by series and condition, NaN if missing, and the ``known`` part of their noise.
+    """``values`` by series and condition, NaN if missing: means of ``count`` wells' ``scatter``.
 
-    Series of one ``time`` were read from the same wells.
+    Series of one ``time`` were read from the same wells. Only a condition that is ``checked`` by
+    others can be an outlier: any other may be the one sight of a real effect.
     """
 
     values: np.ndarray
-    known: np.ndarray
+    scatter: np.ndarray
+    count: np.ndarray
     time: np.ndarray
+    checked: np.ndarray
 
     def under(self, conditions: np.ndarray) -> "Targets":
-        return Targets(self.values[:, conditions], self.known[:, conditions], self.time)
+        values, scatter, count = (part[:, conditions] for part in self[:3])
+        return Targets(values, scatter, count, self.time, self.checked[conditions])
+
+    def typical_scatter(self) -> np.ndarray:
+        """A column of each series' mean."""
+        return (self.scatter.sum(axis=1) / (self.count > 0).sum(axis=1).clip(min=1))[:, None]
 
 
 class Prior(NamedTuple):
@@ -59,14 +67,16 @@ class Process:
 
     def __init__(self, inputs: Inputs, targets: Targets, prior: Prior, rounds: int) -> None:
         self._inputs, self._prior, self._time = inputs, prior, targets.time
+        self._checked = targets.checked
         self._seen, self._values = ~np.isnan(targets.values), np.nan_to_num(targets.values)
-        self._known = np.where(self._seen, targets.known + 1e-8, MISSING)
+        self._noisier = 1 + targets.scatter / targets.count.clip(min=1) / prior.variance[-1]
         count, size = self._values.shape
         self._ends = np.cumsum([0, *map(len, inputs.shapes)])
         self.shared, self.weight = np.array(prior.variance), np.array(prior.weight)
         self._variance = np.tile(self.shared, (count, 1))
         self._wells = np.ones((self._time.max() + 1, size))
         self._tails, self._alpha = np.ones((count, size)), np.zeros((count, size))
+        self.left_out = np.full((count, size), np.nan)  # each value less its prediction without it
         self._inverses: np.ndarray | None = None
         if not size:
             return
@@ -76,19 +86,20 @@ class Process:
         rest = np.setdiff1d(np.arange(count), sample)
         self._variance[rest], self._tails[rest] = self.shared, self._wells[self._time[rest]]
         for rows in self.batches(rest, size):
-            for _ in range(T["local"]):
-                self._learn(rows, share=False)
+            self._learn(rows, share=False)
         inverses = np.empty((count, size, size)) if count * size**2 <= KEPT else None
         for rows in self.batches(np.arange(count), size):
             inverse = self._inverse(rows)
             self._alpha[rows] = _times(inverse, self._residuals(rows))
+            missed = self._alpha[rows] / np.einsum("cii->ci", inverse)
+            self.left_out[rows] = np.where(self._seen[rows], missed, np.nan)
             if inverses is not None:
                 inverses[rows] = inverse
         self._inverses = inverses
 
     @property
     def noise(self) -> np.ndarray:
-        """A column of each series' variance that no term explains, beyond the known."""
+        """A column of each series' variance that no term explains, beyond the scatter."""
         tails = (self._tails * self._seen).sum(axis=1).clip(min=1) / self._seen.sum(axis=1).clip(
             min=1
         )
@@ -149,7 +160,9 @@ class Process:
         if self._inverses is not None:
             return self._inverses[rows]
         matrix = self._covariance(rows, self._inputs)
-        noise = self._variance[rows, -1:] * self._tails[rows] + self._known[rows]
+        noise = self._variance[rows, -1:] * self._tails[rows] * self._noisier[rows] + np.where(
+            self._seen[rows], 1e-8, MISSING
+        )
         np.einsum("cii->ci", matrix)[:] += noise
         return np.linalg.inv(matrix)
 
@@ -167,23 +180,25 @@ class Process:
             scaled = inverse * gain[:, :, None] * gain[:, None, :]
             uses.append(scaled.reshape(len(rows), -1) @ shapes.reshape(len(shapes), -1).T)
             fits.append(np.einsum("kci,ci->ck", (alpha * gain) @ shapes, alpha * gain))
-        variance, tails = self._variance[rows], self._tails[rows]
+        variance, tails = self._variance[rows], self._tails[rows] * self._noisier[rows]
         noise, diagonal = variance[:, -1:] * tails, np.einsum("cii->ci", inverse)
         used = variance * np.column_stack([*uses, (tails * diagonal).sum(axis=1)]).clip(min=0)
         fit = variance**2 * np.column_stack([*fits, (tails * alpha**2).sum(axis=1)]).clip(min=0)
-        squares, freedom = noise * tails * alpha**2, noise * diagonal
+        squares, freedom = noise * self._tails[rows] * alpha**2, noise * diagonal
         if share:
-            prior = T["nu0"] * np.array(self._prior.variance)
-            self.shared = (fit.sum(axis=0) + prior) / (used.sum(axis=0) + T["nu0"])
+            prior = PRIOR_DOF * np.array(self._prior.variance)
+            self.shared = (fit.sum(axis=0) + prior) / (used.sum(axis=0) + PRIOR_DOF)
             total, count = np.full(
-                (2, *self._wells.shape), T["nuw"] * len(rows) / len(np.unique(self._time))
+                (2, *self._wells.shape), WELL_DOF * len(rows) / len(np.unique(self._time))
             )
             np.add.at(total, self._time[rows], squares)
             np.add.at(count, self._time[rows], freedom)
-            self._wells = (total / count).clip(min=1)
-        self._variance[rows] = (fit + T["nu"] * self.shared) / (used + T["nu"])
+            self._wells = np.where(self._checked, total / count, 1).clip(min=1)
+        self._variance[rows] = (fit + SHARED_DOF * self.shared) / (used + SHARED_DOF)
         wells = self._wells[self._time[rows]]
-        self._tails[rows] = (squares + T["nut"] * wells) / (freedom + T["nut"])
+        self._tails[rows] = np.where(
+            self._checked, (squares + VALUE_DOF * wells) / (freedom + VALUE_DOF), 1
+        )
 
     def _weigh(self, rows: np.ndarray, inverse: np.ndarray) -> None:
         """The trends' weights. Series that share wells count as the root of their number."""

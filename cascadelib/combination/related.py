@@ -1,15 +1,19 @@
 """Related cell lines, merged into the one line that is most like the line at hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from cascadelib.combination.design import canonical
 from cascadelib.combination.series import Series, gathered
-from cascadelib.combination.tune import T
 from cascadelib.conditions import TIDY_COLUMNS, without
 from cascadelib.errors import InputError
 from cascadelib.experiment.measurements import Experiment, ratio
-from cascadelib.experiment.scale import Scale, quantile, typical_size
+from cascadelib.experiment.scale import quantile, typical_size
+
+SHARPNESS = 0.7  # a line twice as far away counts 2 to this power less
+QUIET = 0.1  # the mean line's scatter, as a share of one line's
 
 
 class Relatives:
@@ -63,8 +67,7 @@ class Relatives:
         if not usable.any():
             return None
         distance = distance[usable] / (_mean(distance, axis=0) + 1e-100)
-        distance = T["own"] * np.nan_to_num(distance) + (1 - T["own"]) * _mean(distance, axis=1)
-        weight = (distance + 0.01) ** -T["sharp"] * ~np.isnan(values[usable])
+        weight = (_mean(distance, axis=1) + 0.01) ** -SHARPNESS * ~np.isnan(values[usable])
         mean = ratio((weight * np.nan_to_num(values[usable])).sum(axis=0), weight.sum(axis=0))
         kept = ~np.isnan(mean).all(axis=0)
         mean = np.where(np.isnan(mean).all(axis=1, keepdims=True), 0, mean)[:, kept]
@@ -73,7 +76,7 @@ class Relatives:
             axis=1, keepdims=True
         )
         series = own._replace(conditions=conditions, values=mean, count=1.0 * ~np.isnan(mean))
-        return series._replace(scatter=typical * series.count * T["quiet"], known=False), int(
+        return series._replace(scatter=typical * series.count * QUIET, known=False), int(
             usable.sum()
         )
 
@@ -84,7 +87,7 @@ def _comparable(levels: np.ndarray, own: Series) -> np.ndarray:
     if scale.knee is not None:
         shared = flat[: len(own.conditions)]
         knee = np.tile(scale.knee / typical_size(scale.back(own.values.T)), levels.shape[1])
-        flat = Scale(scale.name, knee * typical_size(shared)).forward(flat)
+        flat = replace(scale, knee=knee * typical_size(shared)).forward(flat)
     low, high = quantile(flat, 0.05), quantile(flat, 0.95)
     return np.clip(flat, 2 * low - high, 2 * high - low).reshape(levels.shape)
 

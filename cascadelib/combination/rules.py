@@ -4,44 +4,56 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cascadelib.combination.tune import T
-from cascadelib.experiment.scale import Scale
+from cascadelib.combination.series import Series
 
 Rule = Callable[[np.ndarray, np.ndarray], np.ndarray]
+# The weight of each departure in `Rules.apply` before any mixture is measured.
+BLEND = np.array([0.4, 0.13, -0.15, 0.6, 0.13, 0.85, 0.12, 0.12, 0])
+BLISS, EFFECT = [0, 3], 8  # positions among the departures
+BELOW, ABOVE = 0.15, 0.05  # the room beyond the levels measured, as shares of their range
+FEW = 10  # with this many conditions, a whole range more is left above
 
 
 class Rules:
-    """For series with ``values`` on a ``scale``, by series and condition.
+    """For ``series`` whose levels come in units of ``size`` from their ``centre``.
 
     A rule takes the level without the treatments, and each one's effect along a first axis, and
     gives their joint effect. Its arrays have the series as their last axis.
     """
 
-    def __init__(self, scale: Scale, values: np.ndarray) -> None:
-        low, high = np.nanmin(values, axis=1), np.nanmax(values, axis=1)
-        bottom, top = scale.back(low), scale.back(high)
-        self._scale, count = scale, (~np.isnan(values)).sum(axis=1)
-        self.floor = low - T["down"] * (high - low)
-        self.ceiling = scale.forward(top + (T["up"] + T["few"] / count) * (top - bottom))
+    def __init__(self, series: Series, centre: np.ndarray, size: np.ndarray) -> None:
+        self._scale, self._centre, self._size = series.scale, centre, size
+        low, high = np.nanmin(series.values, axis=1), np.nanmax(series.values, axis=1)
+        bottom, top = series.scale.back(low), series.scale.back(high)
+        room = ABOVE + (FEW / (series.count > 0).sum(axis=1)) ** 2
+        self._floor = low - BELOW * (high - low)
+        self._ceiling = series.scale.forward(top + room * (top - bottom))
 
-    def apply(self, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def apply(self, levels: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The level if the strongest treatments decide, and how far each other rule departs.
 
-        ``grid`` holds levels by inhibitor, stimulus, condition and series, where the first of
-        either is none. Inhibitors combine under each stimulus, and then the stimuli combine.
+        ``levels`` are by series and simple condition, and ``places`` is from `Design.parts`.
+        Inhibitors combine under each stimulus, and then the stimuli combine.
         """
-        others: list[Rule] = [self._independent, self._summed_rises, _rises_win, _broadest]
+        grid = (self._centre + self._size * levels.T)[places.T]
+        others: list[Rule] = [self._independent, self._summed_rises, _rises_win]
         inhibited = _joint(_strongest, grid)
         level = _joint(_strongest, inhibited)
-        levels = [_joint(_strongest, _joint(rule, grid)) for rule in others]
-        levels += [_joint(rule, inhibited) for rule in others]
-        return level, np.array(levels) - level
+        departures = [_joint(_strongest, _joint(rule, grid)) - level for rule in others]
+        departures += [_joint(rule, inhibited) - level for rule in others]
+        # Where pathways stand in for each other, two active inhibitors cut what neither does alone.
+        falls = ((grid[1:] - grid[0]) / self._size).clip(max=0)
+        potency = np.sqrt((falls**2).mean(axis=-1, keepdims=True)).max(axis=1)
+        lesser = 2 * np.tanh((potency.sum(axis=0) - potency.max(axis=0, initial=0)) / 2)
+        departures += [lesser * (low - level).clip(max=0) for low in (self._floor, inhibited[0])]
+        departures.append(level - grid[0, 0])
+        return ((level - self._centre) / self._size).T, (np.array(departures) / self._size).T
 
     def _independent(self, base: np.ndarray, effects: np.ndarray) -> np.ndarray:
         """Bliss's rule, in the units measured: each takes its share of the room that is left."""
         start = self._scale.back(base)
         changes, total = self._scale.back(base + effects) - start, np.zeros_like(base)
-        for bound, sign in [(self.ceiling, 1), (self.floor, -1)]:
+        for bound, sign in [(self._ceiling, 1), (self._floor, -1)]:
             steps = (sign * changes).clip(min=0)
             room = np.maximum(sign * (self._scale.back(bound) - start), steps.max(axis=0) + 1e-300)
             taken = 1 - (1 - steps / room).prod(axis=0)
@@ -50,9 +62,7 @@ class Rules:
 
     def _summed_rises(self, base: np.ndarray, effects: np.ndarray) -> np.ndarray:
         rises = effects.clip(min=0)
-        room = np.maximum(
-            self.ceiling + T["far"] * (self.ceiling - self.floor) - base, rises.max(axis=0)
-        )
+        room = np.maximum(self._ceiling - base, rises.max(axis=0))
         return np.minimum(rises.sum(axis=0), room) + effects.min(axis=0).clip(max=0)
 
 
@@ -69,9 +79,3 @@ def _rises_win(_: np.ndarray, effects: np.ndarray) -> np.ndarray:
     """The largest rise, which cancels as much of the largest fall."""
     rise = effects.max(axis=0).clip(min=0)
     return rise + (effects.min(axis=0) + rise).clip(max=0)
-
-
-def _broadest(_: np.ndarray, effects: np.ndarray) -> np.ndarray:
-    """A mean in which the treatment that moves all series most counts most."""
-    size = np.sqrt((effects**2).mean(axis=-1, keepdims=True))
-    return (effects * size).sum(axis=0) / (size.sum(axis=0) + 1e-300)

@@ -1,16 +1,19 @@
 """A line's levels as series, one for each readout and time, on the scale where treatments add up."""
 
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from cascadelib.combination.design import Design, canonical, dose_ranges
-from cascadelib.combination.tune import T
 from cascadelib.experiment.measurements import Condition, Experiment, ratio
 from cascadelib.experiment.quality import Checked
 from cascadelib.experiment.scale import KNEE, Scale
 
 STRETCHES = np.array([1.0, 3, 10, 30, 100])  # of the plain scale's knee: from logs to nearly linear
+FULLNESS = np.array([1e-6, 0.6, 0.85, 1])  # how near the highest level comes to a ceiling
+CROWD = 10  # how many of the highest levels tell how near a ceiling may be
 NOISES = np.array([[0.02], [0.1], [0.5]])  # tried with each, as shares of a treatment's variance
 MAX_SERIES, MAX_CONDITIONS = 200, 300  # more no longer move the scale
 
@@ -75,10 +78,31 @@ def gathered(experiment: Experiment, start: bool) -> tuple[list[Condition], np.n
     return conditions, np.concatenate([mean, basal]), np.concatenate([count, ~np.isnan(basal)])
 
 
+@dataclass(frozen=True)
+class Saturating(Scale):
+    """A `Scale` for what an assay would have read had it no ``ceiling``."""
+
+    ceiling: float = np.inf
+
+    def forward(self, levels: np.ndarray) -> np.ndarray:
+        return super().forward(levels / (1 - levels.clip(min=0) / self.ceiling).clip(min=0.02))
+
+    def back(self, values: np.ndarray) -> np.ndarray:
+        levels = super().back(values)
+        return levels / (1 + levels.clip(min=0) / self.ceiling)
+
+    def take(self, readouts: np.ndarray | slice) -> Scale:
+        return replace(self, knee=None if self.knee is None else self.knee[readouts])
+
+
 def likeliest_scale(plain: Scale, levels: np.ndarray, conditions: list[Condition]) -> Scale:
-    """Box and Cox's (1964) choice, for ``levels`` by condition and series."""
+    """Box and Cox's (1964) choice of knee and ceiling, for ``levels`` by condition and series."""
     if plain.knee is None:
         return plain
+    # Levels crowd under a ceiling that they have reached, and a lone high one leaves room above.
+    highest = np.sort(levels[~np.isnan(levels)])[-CROWD:]
+    top = max(highest[-1], 1e-100)
+    fullest = 1 / (1 + max(0.07, 2 * np.ptp(highest) / top))
     rows = slice(None, None, len(levels) // MAX_CONDITIONS + 1)
     some = slice(None, None, levels.shape[1] // MAX_SERIES + 1)
     design = Design(conditions[rows], dose_ranges(conditions))
@@ -88,15 +112,15 @@ def likeliest_scale(plain: Scale, levels: np.ndarray, conditions: list[Condition
     variances, seen = spectrum + NOISES, ~np.isnan(levels)
     filled = np.where(seen, levels, np.nansum(levels, axis=0) / seen.sum(axis=0).clip(1))
     # A level of zero is a limit and not a measurement, so it gains nothing from a steep scale.
-    size = np.where(filled > 0, filled, 0.3 * knee / KNEE)
+    size = np.where(filled > 0, filled, 0.3 * knee / KNEE).clip(max=top)
+    tried = np.array(list(product(np.log(STRETCHES), fullest * FULLNESS)))
     misfits = []
-    for stretch in STRETCHES:
-        values = np.arcsinh(filled / (knee * stretch))
+    for stretch, full in tried:
+        bend, room = knee * np.exp(stretch), 1 - size * full / top
+        values = Saturating(plain.name, bend, ceiling=top / full).forward(filled)
         squares = (axes.T @ (values - values.mean(axis=0))) ** 2
         misfit = len(design) * np.log(1 / variances @ squares + 1e-20)
         misfit = (misfit + np.log(variances).sum(axis=1, keepdims=True)).min(axis=0) / 2
-        misfits.append(np.mean(misfit + np.log(np.hypot(size, knee * stretch)).sum(axis=0)))
-    weights = np.exp(min(misfits) - np.array(misfits))
-    return Scale(
-        plain.name, plain.knee * np.exp(np.average(np.log(STRETCHES), weights=weights) * T["bcpow"])
-    )
+        misfits.append(np.mean(misfit + np.log(np.hypot(size / room, bend) * room**2).sum(axis=0)))
+    stretch, full = np.average(tried, axis=0, weights=np.exp(min(misfits) - np.array(misfits)))
+    return Saturating(plain.name, plain.knee * np.exp(stretch), ceiling=top / full)

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cascadelib.conditions import dose_of, split, without_dose
-from cascadelib.plots.perturbations import LEVEL_UNIT, treatment_label
+from cascadelib.plots.perturbations import treatment_label
 from cascadelib.plots.theme import BLUE, GREY, ORANGE, RED
 
 
@@ -19,8 +19,8 @@ def intervals(predictions: pd.DataFrame, ax: Axes) -> None:
     )
     ax.plot(predictions["value"], rows, "o", color="black", markersize=2.5, label="measured")
     ax.set_yticks(rows, _conditions(predictions), size=7)
-    ax.set(xlabel=f"level ({LEVEL_UNIT})", xlim=(0, None), ylim=(len(rows) - 0.3, -0.7))
-    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.set(xlabel="level", ylim=(len(rows) - 0.3, -0.7))
+    ax.xaxis.set_major_formatter("{x:,g}")
 
 
 def effects(table: pd.DataFrame, ax: Axes) -> None:
@@ -31,8 +31,8 @@ def effects(table: pd.DataFrame, ax: Axes) -> None:
     ax.hlines(rows, table["lower"], table["upper"], colors=colours)
     ax.scatter(table["change"], rows, s=12, c=colours)
     ax.set_yticks(rows, list(map(treatment_label, table["stimulus"], table["inhibitor"])), size=7)
-    ax.set(xlabel=f"change ({LEVEL_UNIT})", ylim=(len(rows) - 0.3, -0.7))
-    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.set(xlabel="change in level", ylim=(len(rows) - 0.3, -0.7))
+    ax.xaxis.set_major_formatter("{x:,g}")
     ax.locator_params("x", nbins=4)
 
 
