@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap, to_hex
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import LogLocator, PercentFormatter
 from matplotlib.transforms import offset_copy
 
 from cascadelib.plots import graphs
@@ -77,7 +77,7 @@ def split(
     ax.scatter(shown[signal][~reached], y[~reached], 8, "#DDDDDD", linewidths=0)
     _dots(shown[reached], shown[signal][reached], y[reached], ax)
     ax.axvline(nodes["threshold"][node], color="black", linewidth=0.8, linestyle="dashed")
-    ax.set_xlabel(textwrap.fill(f"{signal}, split at {_cut(nodes, node)}", 34))
+    ax.set_xlabel(f"{textwrap.fill(signal, 30)}\nsplit at {_cut(nodes, node)}")
     _log_if_wide(shown[signal], ax.xaxis)
 
 
@@ -243,6 +243,8 @@ def _dots(conditions: pd.DataFrame, x: pd.Series, y: pd.Series, ax: Axes) -> Non
 def _log_if_wide(values: pd.Series, axis: Axis) -> None:
     if values.max() > 10 * values.min() > 0:
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
+        if values.max() < 100 * values.min():
+            axis.set_major_locator(LogLocator(subs=(1, 3)))
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter("")
 

@@ -20,7 +20,7 @@ from cascadelib.trees.settings import Settings
 from cascadelib.trees.splitting import filled, standardised, tamed, wild
 
 NUMBER_SHARE = 0.3  # of a split's gain: the response's values count this much beside its classes
-SPLIT_PRICE = 0.45  # times ln(conditions), as luck grows: what a split must put right at least
+SPLIT_PRICE = 0.4  # times ln(conditions), as luck grows: what a split must put right at least
 PER_RULE = 7  # conditions that a tree needs for each rule beyond one a class
 LUCK = 0.05  # the most that a surrogate may owe to chance
 
