@@ -96,7 +96,7 @@ class Hill:
         self._points = (count > 0).sum(axis=0)
         spare = series.known * (count.sum(axis=0) - self._points)
         within = spare * series.scatter[:, titration.rows].sum(axis=1) / self._points.clip(min=1)
-        # Days and wells differ by more than replicates do, so those count for no more than the doses.
+        # Wells differ by more than replicates do, so those count for no more than the doses.
         worth = np.minimum(1, self._points / spare.clip(min=1))
         spare, within = spare * worth, within * worth
         dof = (self._points + spare - 4).clip(min=1)

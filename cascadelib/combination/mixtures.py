@@ -23,7 +23,7 @@ OPEN = 0.2  # the least variance of patterns among mixtures, once there are enou
 
 
 class Mixtures:
-    """Fitted to ``targets`` under the ``conditions``, with a ``guide`` from so many other ``lines``."""
+    """Fitted to ``targets`` under ``conditions``, with a ``guide`` from other ``lines``."""
 
     def __init__(
         self,
@@ -40,9 +40,11 @@ class Mixtures:
             learnt = np.mean([process.weight for _, process in guide._groups], axis=0)
             self._blend = BLEND + BORROWED_BLEND * (learnt - BLEND)
             borrowed = [BORROWED_MISS * lines / (lines + 1)]
-        missed, self._strays = _strays(singles)
+        self._missed, self._inhibited = _strays(singles)
         weight = [*self._blend, *borrowed]
-        prior = Prior(_variances(missed, len(conditions)), weight, [WEIGHT_SD] * len(weight))
+        prior = Prior(
+            _variances(self._missed.mean(), len(conditions)), weight, [WEIGHT_SD] * len(weight)
+        )
         order = sorted(range(len(conditions)), key=lambda row: drugs(conditions[row]))
         self._groups: list[tuple[Design, Process]] = []
         for rows in np.array_split(np.array(order, dtype=int), len(order) // GROUP + 1):
@@ -53,7 +55,7 @@ class Mixtures:
 
     def at(self, conditions: list[Condition]) -> np.ndarray:
         """The level and the variance of its measurement, by series and condition."""
-        mean, variance = result = np.empty((2, len(self._strays[0]), len(conditions)))
+        mean, variance = result = np.empty((2, len(self._missed), len(conditions)))
         for rows, design, process, start, inputs in self._asked(conditions):
             parts, places = design.parts
             # The doubt in parts that were measured is among the strays already.
@@ -73,7 +75,7 @@ class Mixtures:
 
     def _miss(self, conditions: list[Condition], blend: np.ndarray) -> np.ndarray:
         """How far mixtures lie from a ``blend`` of the rules."""
-        result = np.empty((len(self._strays[0]), len(conditions)))
+        result = np.empty((len(self._missed), len(conditions)))
         for rows, _, process, _, inputs in self._asked(conditions):
             result[:, rows] = process.mean(inputs) - inputs.trends @ blend
         return result
@@ -87,29 +89,40 @@ class Mixtures:
         for number in np.unique(group):
             (fitted, process), rows = self._groups[number], np.flatnonzero(group == number)
             parts = np.prod([1 + max(len(conditions[r][role]) for r in rows) for role in (0, 1)])
-            step = int(np.clip(CELLS // (parts * len(self._strays[0])), 16, 1024))
+            step = int(np.clip(CELLS // (parts * len(self._missed)), 16, 1024))
             for batch in [rows] if whole else np.split(rows, range(step, len(rows), step)):
                 design = fitted.of([conditions[row] for row in batch])
                 yield batch, design, process, *self._inputs(design, fitted)
 
     def _inputs(self, design: Design, fitted: Design) -> tuple[np.ndarray, Inputs]:
         """The level if the strongest treatments decide, and what is known of the rest."""
-        start = np.zeros((len(self._strays[0]), 0))
+        start = stray = np.zeros((len(self._missed), 0))
         trends = np.zeros((*start.shape, len(BLEND) + (self._guide is not None)))
         if len(design):
             parts, places = design.parts
-            start, trends = self._rules.apply(self._singles.levels(parts), places)
+            levels = self._singles.levels(parts)
+            start, trends = self._rules.apply(levels, places)
+            stray = np.sqrt(self._stray(design, levels[:, places[:, :, 0]]))
             if self._guide is not None:
                 miss = self._guide._miss(design.conditions, self._blend) * self._singles.ratio
                 trends = np.dstack([trends, miss])
-        always, inhibited = self._strays
-        stray = np.sqrt(always + inhibited * (design.member[1].sum(axis=1) > 1))
         gains = [np.ones_like(start), trends[..., BLISS].sum(axis=2), trends[..., EFFECT], stray]
         return start, Inputs(_shapes(design, fitted), np.array(gains), trends)
 
+    def _stray(self, design: Design, alone: np.ndarray) -> np.ndarray:
+        """The variance about the blend, which grows as the stimuli ``alone`` differ."""
+        stimuli, inhibitors = (member.sum(axis=1) for member in design.member)
+        given = np.arange(1, alone.shape[2]) <= stimuli[:, None]
+        high, low = (
+            np.where(given, sign * alone[:, :, 1:], -np.inf).max(axis=2, initial=-np.inf)
+            for sign in (1, -1)
+        )
+        unlike = ((high + low).clip(min=0) ** 2).mean(axis=0) * self._missed.mean()
+        return 0.3 * self._missed + 2 * unlike + self._inhibited * (inhibitors > 1)
 
-def _strays(singles: Singles) -> tuple[float, tuple[np.ndarray, np.ndarray]]:
-    """How far simple conditions stray from their fit, and so how far each series' mixtures may.
+
+def _strays(singles: Singles) -> tuple[np.ndarray, np.ndarray]:
+    """The variance of simple conditions about their fit, and what mixing inhibitors adds to it.
 
     Inhibitors stray further together, most where they all move a series alike: that may be the
     control's fault, and then the rules count it twice.
@@ -118,7 +131,7 @@ def _strays(singles: Singles) -> tuple[float, tuple[np.ndarray, np.ndarray]]:
     missed = np.nan_to_num(quantile(process.left_out.T**2, 0.5), nan=1).clip(1e-4, 1)[:, None]
     alone = singles.levels(singles.design.of([UNTREATED, *(((), (name,)) for name in names)]))
     common = np.median(alone[:, 1:] - alone[:, :1], axis=1, keepdims=True) if names else 0
-    return missed.mean(), (NL * missed, process.noise * (MI + SH * common**2))
+    return missed, process.noise * (2 + 15 * common**2)
 
 
 def _shapes(design: Design, other: Design | None) -> list[np.ndarray]:
@@ -135,10 +148,7 @@ def _shapes(design: Design, other: Design | None) -> list[np.ndarray]:
 
 def _variances(missed: float, measured: int) -> list[float]:
     """The prior of each of the `_shapes`, and then of the noise."""
-    pattern = max(missed, OPEN * measured / (measured + 5))
-    plain = [*(pattern * share for share in (M_C, 0.12, M_PAIR, 0.08)), 0.15 * missed]
-    by_effect = [pattern * share for share in (E_C, 0.04, 0.07)]
-    return [*plain, G_C, 0.05, *by_effect, 0.3, 0.7, M_NOISE * missed]
-
-
-NL, MI, SH, M_C, M_PAIR, E_C, G_C, M_NOISE = 2.3, 1.0, 6.0, 0.2, 0.25, 0.07, 0.05, 0.3
+    pattern = max(0.4 * missed, OPEN * measured / (measured + 5))
+    plain = [*(pattern * share for share in (0.2, 0.12, 0.25, 0.08)), 0.06 * missed]
+    by_effect = [pattern * share for share in (0.07, 0.04, 0.07)]
+    return [*plain, 0.05, 0.05, *by_effect, 0.3, 0.7, 0.12 * missed]

@@ -154,7 +154,7 @@ class CombinationModel(Model):
         return _stacked(parts, [*TITRATION, "dose", *FORECAST, "value"])
 
     def half_doses(self) -> pd.DataFrame:
-        """Each titration's ``half_dose`` with 90% bounds, and its Hill ``slope`` and full ``change``.
+        """Each titration's ``half_dose`` with 90% bounds, Hill ``slope`` and full ``change``.
 
         Where they cannot be told, they are NaN and a ``note`` says why.
         """
@@ -185,7 +185,7 @@ class CombinationModel(Model):
         )
 
     def suggest(self, candidates: pd.DataFrame, n: int = 5) -> pd.DataFrame:
-        """The ``n`` unmeasured ``candidates`` that leave the least doubt about them all, best first.
+        """The ``n`` unmeasured ``candidates`` that leave least doubt about them all, best first.
 
         ``gain`` is the share of the candidates' present variance that the experiment should
         remove once those above it are done.

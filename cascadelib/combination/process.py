@@ -17,7 +17,7 @@ SAMPLE = 100_000  # the most from which the shared variances are learnt
 MISSING = 1e12  # the noise of a value that was not measured
 # The degrees of freedom that the prior is worth to the shared variances, and those to a series.
 PRIOR_DOF, SHARED_DOF = 2, 4
-VALUE_DOF, WELL_DOF = 12, 1  # of Student's t; a well's are for each of its series
+VALUE_DOF, WELL_DOF = 20, 1  # of Student's t; a well's are for each of its series
 
 
 class Inputs(NamedTuple):
@@ -63,7 +63,7 @@ class Prior(NamedTuple):
 
 
 class Process:
-    """Learns for some ``rounds`` the ``shared`` variances, each series' own, and trends' ``weight``."""
+    """Learns the ``shared`` variances, each series' own, and the trends' ``weight``."""
 
     def __init__(self, inputs: Inputs, targets: Targets, prior: Prior, rounds: int) -> None:
         self._inputs, self._prior, self._time = inputs, prior, targets.time
@@ -170,7 +170,7 @@ class Process:
         return (self._values[rows] - self._inputs.trends[rows] @ self.weight) * self._seen[rows]
 
     def _learn(self, rows: np.ndarray, share: bool) -> None:
-        """One round: each variance becomes the squares that its term fits, over the freedom it uses."""
+        """Each variance becomes the squares that its term fits, over the freedom it uses."""
         inverse = self._inverse(rows)
         if share and len(self.weight):
             self._weigh(rows, inverse)

@@ -8,7 +8,7 @@ from cascadelib.combination.series import Series
 
 Rule = Callable[[np.ndarray, np.ndarray], np.ndarray]
 # The weight of each departure in `Rules.apply` before any mixture is measured.
-BLEND = np.array([0.4, 0.13, -0.15, 0.6, 0.13, 0.85, 0.12, 0.12, 0])
+BLEND = np.array([0.4, 0.17, -0.25, 0.6, 0.15, 0.9, 0.12, 0.12, 0])
 BLISS, EFFECT = [0, 3], 8  # positions among the departures
 BELOW, ABOVE = 0.15, 0.05  # the room beyond the levels measured, as shares of their range
 FEW = 10  # with this many conditions, a whole range more is left above

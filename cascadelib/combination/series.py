@@ -1,4 +1,4 @@
-"""A line's levels as series, one for each readout and time, on the scale where treatments add up."""
+"""A line's levels as a series for each readout and time, on the scale where treatments add up."""
 
 from dataclasses import dataclass, replace
 from itertools import product

@@ -16,8 +16,9 @@ from cascadelib.experiment.measurements import UNTREATED
 ROUNDS = 3
 MAX_AXES = 20
 # Prior variances, in the order of `Singles._shapes`. The first leaves a series' own level free.
-PLAIN, ROUGH, RELATED = [100, 0.35, 0.35, 0.25, 0.25, 0.03], [0.1, 0.2, 0.05], [0.05]
-BY_STIMULUS, BY_INHIBITOR, BY_PEERS = [0.05, 0.08, 0.2], [0.05, 0.08], [0.05, 0.05]
+PLAIN, ROUGH, RELATED = [100, 0.35, 0.35, 0.25, 0.25, 0.03, 0.05], [0.1, 0.2, 0.05], [0.05]
+BY_STIMULUS, BY_INHIBITOR = [0.05, 0.08, 0.2, 0.05], [0.05, 0.08, 0.05]
+BY_BOTH, BY_PEERS = 0.05, [0.025, 0.025]
 FOLLOWS_RELATED, FOLLOWS_PEERS = (0.3, 0.3), (0.0, 0.2)  # the mean and SD of a trend's weight
 
 
@@ -52,7 +53,7 @@ class Singles:
         self._axes = (axes * np.sqrt(trust))[:, :MAX_AXES]
         *terms, noise = self._first.shared
         prior = Prior(
-            [*terms, *BY_STIMULUS, *BY_INHIBITOR, *BY_PEERS, noise],
+            [*terms, *BY_STIMULUS, *BY_INHIBITOR, BY_BOTH, *BY_PEERS, noise],
             [*self._first.weight, *[FOLLOWS_PEERS[0]] * 2],
             [*weight_sd, *[FOLLOWS_PEERS[1]] * 2],
         )
@@ -75,12 +76,12 @@ class Singles:
             yield self.process.covariance(inputs, own, rows)
 
     def _shapes(self, design: Design, other: Design | None) -> list[np.ndarray]:
-        """For no gain, related lines' level, the stimulus's effect, the inhibitor's, and peers."""
+        """For no gain, related lines' level, the stimulus's effect, the inhibitor's, both, peers."""
         (s, _, any_s), (i, _, any_i) = (design.likeness(other, role) for role in (0, 1))
         every, rough = np.ones_like(s), design.roughness(other) if design.ranges else []
-        shapes = [[every, s, i, any_s, any_i, s * i, *rough]]
+        shapes = [[every, s, i, any_s, any_i, s * i, any_s * i, *rough]]
         shapes += [[every]] * (self._guide is not None)
-        shapes += [[s, i, s * i], [i, s], [every], [every]]
+        shapes += [[s, i, s * i, any_i], [i, s, any_s], [every], [every], [every]]
         return [np.array(each) for each in shapes]
 
     def _inputs(self, design: Design) -> Inputs:
@@ -90,7 +91,8 @@ class Singles:
         first = self._first_inputs(design.of(list(number)))
         stimulated, inhibited, both, untreated = self._first.mean(first).T[places.T].swapaxes(1, 2)
         peers, own = self._peers(both - self._middle), places[:, 2]
-        gains = [*first.gains[:, :, own], stimulated - untreated, inhibited - untreated, *peers]
+        effects = stimulated - untreated, inhibited - untreated
+        gains = [*first.gains[:, :, own], *effects, effects[0] * effects[1], *peers]
         trends = np.dstack([first.trends[:, own], *peers])
         return Inputs(self._shapes(design, self.design), np.array(gains), trends)
 

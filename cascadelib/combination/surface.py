@@ -17,7 +17,8 @@ from cascadelib.experiment.measurements import Condition
 Z90 = 1.6448536269514722
 MAX_SIMPLE = 3_000
 BATCH, PAIRS = 1_024, 32  # conditions, and contrasts, worked on at once
-POOLED = 0.8  # how far the spread of a series is drawn to that of the others, on a log scale
+NOISE = 0.15  # the share of a series' variance expected to be noise, unless its scatter is small
+POOLED = 0.6  # how far the spread of a series is drawn to that of the others, on a log scale
 
 
 class Surface:
@@ -40,14 +41,12 @@ class Surface:
             (series.values - self._centre) / self._size,
             series.scatter / self._size**2,
         )
-        if not series.known:  # then it is mostly effects
-            scatter = KAPPA * scatter.clip(max=SMAX)
+        noise = NOISE * min(1, 5 * np.median(scatter[series.count > 0]) + 1e-4)
+        if not series.known:  # then most of it may be effects
+            scatter = 0.1 * scatter.clip(max=0.4)
         targets = Targets(values, scatter, series.count, series.time, ~simple | (fewest > 2))
         ranges = dose_ranges(conditions) if guide is None else guide._singles.design.ranges
         design = Design([conditions[row] for row in first], ranges)
-        noise = NOISE * min(
-            1, CAP * np.median(targets.typical_scatter()) / (1 if series.known else KAPPA) + 1e-4
-        )
         helper = () if guide is None else (guide._singles, guide._size / self._size)
         self._singles: Singles = Singles(
             design, targets.under(first), series.readout, noise, *helper
@@ -108,13 +107,10 @@ def _apart(conditions: list[Condition]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _spread(series: Series) -> np.ndarray:
-    """Each series' SD over the conditions, drawn toward its other times' and the other readouts'."""
+    """Each series' SD over the conditions, drawn toward other times' and readouts'."""
     own = np.nanvar(series.values, axis=1) + series.scatter.mean(axis=1) * series.known
     total, count = np.bincount(series.readout, own), np.bincount(series.readout)
     own = np.sqrt((own + total[series.readout] / count[series.readout]) / 2)
     own = own.clip(min=1e-9 * np.nanmax(np.abs(series.values), axis=1) + 1e-50)
     # Readouts that are far apart may be in different units.
     return (own * ((np.median(own) / own) ** POOLED).clip(1 / 3, 3))[:, None]
-
-
-KAPPA, SMAX, NOISE, CAP = 0.2, 0.4, 0.07, 5.0

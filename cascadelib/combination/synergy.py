@@ -21,7 +21,7 @@ Expectation = tuple[int, str, np.ndarray, np.ndarray, np.ndarray]  # row, name, 
 
 
 def synergy(series: Series, dof: np.ndarray) -> pd.DataFrame:
-    """By ``row`` of the conditions, ``series`` and reference. ``dof`` is that of each one's noise."""
+    """By ``row`` of the conditions, ``series`` and reference. ``dof`` is the noise's."""
     from scipy.stats import false_discovery_control
 
     scale, values = series.scale, series.values.T

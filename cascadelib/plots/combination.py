@@ -51,7 +51,7 @@ def dose_curve(curve: pd.DataFrame, ax: Axes) -> None:
 
 
 def synergy(table: pd.DataFrame, ax: Axes) -> None:
-    """One pair's ``excess`` by dose, for one readout, time and reference. A dot marks a ``call``."""
+    """One pair's ``excess`` by dose, for one readout, time and reference. Dots mark calls."""
     role = "inhibitors" if "+" in table["inhibitors"].iloc[0] else "stimuli"
     pairs = [sorted(split(text), key=without_dose) for text in table[role]]
     (x, across), (y, up) = (
