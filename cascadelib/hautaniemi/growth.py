@@ -26,9 +26,10 @@ def grow(
     order: np.ndarray | None = None,
     min_risk: float = 0,
 ) -> Tree:
-    """Split until nodes are small, deep, or cost no more than ``min_risk``.
+    """Split a ``sample`` under a ``cost`` matrix of true x predicted classes.
 
-    ``order`` saves sorting the same rows again.
+    A node is left whole under ``min_samples_split`` rows, at ``max_depth``, or if it costs no more
+    than ``min_risk``. ``order`` saves sorting the same rows again.
     """
     order = sort_rows(sample.features) if order is None else order.copy()
     depth = len(sample.counts) if max_depth is None else max_depth

@@ -52,7 +52,7 @@ def nml(values: np.ndarray, fitted: np.ndarray, k: int) -> float:
 
 
 def order_scores(x: np.ndarray, y: np.ndarray) -> list[float]:
-    """The criterion for each order from 0 that leaves a degree of freedom."""
+    """Eq. 6 for ``y`` against ``x``, at each order from 0 that leaves a degree of freedom."""
     orders = range(min(MAX_ORDER + 1, len(x) - 1))
     return [nml(y, polyval(x, polyfit(x, y, order)), order + 1) for order in orders]
 
@@ -80,10 +80,10 @@ def fit_all(medians: pd.DataFrame, spaces: dict[str, str]) -> Polynomials:
 
 
 def model_table(models: Polynomials, estimates: Estimates) -> pd.DataFrame:
-    """The paper's Table 2: order, coefficients and pooled SD."""
+    """The paper's Table 2: the ``models``' coefficients, and the ``estimates``' pooled SD."""
     sd = pooled_sd(estimates)
     rows = [
-        (name, group, m.space, m.order, *np.pad(m.coefficients, (0, MAX_ORDER - m.order)))
+        (name, group, m.space, m.order, *np.pad(m.coefficients + 0.0, (0, MAX_ORDER - m.order)))
         + (sd.at[group, name],)
         for (name, group), m in sorted(models.items())
     ]

@@ -30,7 +30,7 @@ class Anova(NamedTuple):
 
 
 def anova(lanes: np.ndarray) -> Anova:
-    """One-way ANOVA across the rows of replicates x doses. NaN is missing."""
+    """One-way ANOVA across the rows of ``lanes``, replicates x doses. NaN is missing."""
     from statsmodels.stats.oneway import anova_generic
 
     sizes = np.isfinite(lanes).sum(axis=1)
@@ -51,7 +51,7 @@ def tukey_kramer(test: Anova, alpha: float) -> np.ndarray:
 
 
 def outliers(lanes: np.ndarray, alpha: float = 0.05) -> Iterator[tuple[int, str, float]]:
-    """Each flagged row of replicates x doses in turn, with its rule and the ANOVA's p-value."""
+    """Each flagged row of ``lanes`` in turn at level ``alpha``, with its rule and p-value."""
     kept = np.flatnonzero(np.isfinite(lanes).any(axis=1))
     while len(kept) > 2 and (test := anova(lanes[kept])).p_value < alpha:
         n_differences = tukey_kramer(test, alpha).sum(axis=1)
@@ -83,7 +83,7 @@ def control(within_band: pd.DataFrame, alpha: float | None = 0.05) -> pd.DataFra
 
 
 def without(values: pd.DataFrame, removals: pd.DataFrame) -> pd.DataFrame:
-    """``values`` with each removed replicate missing, for that signal and group only."""
+    """``values`` with each of the ``removals`` missing, for that signal and group only."""
     rows = values.groupby(level=["group", "replicate"]).indices
     cleaned = values.to_numpy(copy=True)
     for signal, group, replicate in removals[["signal", "group", "replicate"]].to_numpy():
@@ -92,7 +92,7 @@ def without(values: pd.DataFrame, removals: pd.DataFrame) -> pd.DataFrame:
 
 
 def replicate_counts(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
-    """The paper's Table 1: how many replicates each signal has in each group."""
+    """The paper's Table 1: replicates per signal and group, ``before`` and ``after`` removals."""
 
     def count(values: pd.DataFrame) -> pd.Series:
         present = values.notna().groupby(level=["group", "replicate"]).any()

@@ -11,7 +11,7 @@ from cascadelib.wording import number
 
 
 def rule_table(tree: Tree, features: Sequence[str], classes: ArrayLike) -> pd.DataFrame:
-    """A row per leaf, numbered from the left.
+    """A row per leaf of ``tree``, from the left, in the names of ``features`` and ``classes``.
 
     ``share_of_rows`` reach the leaf, ``purity`` of those are of its class, and they make up
     ``share_of_class`` of that class.

@@ -69,7 +69,7 @@ class Tree(NamedTuple):
 
 
 def ordinal_cost(n_classes: int) -> np.ndarray:
-    """The paper's cost of a mistake: |true class - predicted class|."""
+    """The paper's cost of a mistake among ``n_classes``: |true class - predicted class|."""
     rank = np.arange(n_classes, dtype=float)
     return np.abs(rank[:, None] - rank)
 

@@ -11,7 +11,7 @@ from cascadelib.plots.theme import BLUE, GREY, PALETTE, RED
 
 
 def dose_axis(doses: pd.Series, ax: Axes, label: str) -> None:
-    """Label the x axis, and make it logarithmic if a linear one would crowd half the ``doses``."""
+    """Give the x axis a ``label``, and a log scale if half the ``doses`` would be crowded."""
     if doses.min() >= 0 and np.median(np.unique(doses)) < 0.15 * doses.max():
         if doses.min() > 0:
             ax.set_xscale("log")
@@ -36,7 +36,7 @@ def bands(logs: pd.DataFrame, ax: Axes) -> None:
 
 
 def lanes(values: pd.DataFrame, ax: Axes, ylabel: str) -> None:
-    """Blots (rows) by lanes (columns), a line per blot and group."""
+    """``values`` of blots (rows) by lanes (columns), a line per blot and group, with ``ylabel``."""
     groups = values.columns.get_level_values("group")
     for group in groups.unique():
         own = np.flatnonzero(groups == group)
@@ -46,7 +46,7 @@ def lanes(values: pd.DataFrame, ax: Axes, ylabel: str) -> None:
 
 
 def replicates(values: pd.DataFrame, removed: Iterable, ax: Axes) -> None:
-    """Replicates (rows) by doses (columns), with each mean. The ``removed`` get a star."""
+    """``values`` of replicates (rows) by doses, with each mean. The ``removed`` get a star."""
     for place, (name, own) in enumerate(values.iterrows()):
         color = RED if name in list(removed) else GREY
         ax.plot([place] * len(own), own, "o", color=color, markersize=3, alpha=0.7)
@@ -60,7 +60,7 @@ def replicates(values: pd.DataFrame, removed: Iterable, ax: Axes) -> None:
 def curves(
     lines: pd.Series, points: pd.DataFrame, ax: Axes, names: Mapping[str, str] | None = None
 ) -> None:
-    """Curves indexed by group and dose, over ``points`` of group, dose, median and sd."""
+    """``lines`` by group and dose, over ``points`` with their sd. ``names`` renames groups."""
     groups = lines.groupby("group")
     for index, (group, line) in enumerate(groups):
         own = points[points["group"] == group]
@@ -75,7 +75,7 @@ def curves(
 
 
 def classes(cuts: Sequence[float], names: Sequence[str], ax: Axes) -> None:
-    """Dotted lines at the cuts, and each class's name in the right margin."""
+    """Dotted lines at the ``cuts``, and the classes' ``names`` in the right margin."""
     for cut in cuts:
         ax.axhline(cut, color="black", linestyle="dotted", linewidth=0.8)
     edges = np.array([ax.get_ylim()[0], *cuts, ax.get_ylim()[1]])
@@ -84,7 +84,7 @@ def classes(cuts: Sequence[float], names: Sequence[str], ax: Axes) -> None:
 
 
 def z_scores(tests: pd.DataFrame, ax: Axes) -> None:
-    """``validation.z_tests`` by variable, over the band that holds 95% of a normal."""
+    """The z of ``tests`` by variable, over the band that holds 95% of a normal."""
     place, names = pd.factorize(tests["variable"])
     spread = tests.groupby("variable").cumcount() / tests.groupby("variable")["z"].transform("size")
     ax.axhspan(-1.96, 1.96, color="#EEEEEE", zorder=0)
@@ -94,7 +94,7 @@ def z_scores(tests: pd.DataFrame, ax: Axes) -> None:
 
 
 def repeats(values: pd.DataFrame, ax: Axes, ylabel: str, kind: str) -> None:
-    """Experiments (rows) by levels of quality control: the first, over repeats of some ``kind``."""
+    """``values`` of ``ylabel`` by confidence: the first row, over repeats of some ``kind``."""
     ax.plot(values.iloc[0], "o-", color=BLUE, zorder=3, label="experiment 0")
     for number, (_, own) in enumerate(values.iloc[1:].iterrows()):
         ax.plot(own, "o-", color=GREY, lw=0.7, markersize=2.5, label=None if number else kind)
