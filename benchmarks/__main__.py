@@ -5,7 +5,7 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
-WITH_DATA = ["link_stability", "tree_speed", "tree_accuracy", "prediction_accuracy"]
+WITH_DATA = ["pathway", "link_stability", "tree_speed", "tree_accuracy", "prediction_accuracy"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", metavar="PATH", help="the folder of outside data")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from cascadelib.errors import InputError
 from cascadelib.pathway.lines import Line
 from cascadelib.pathway.system import Response, System, Term
 
-ROUNDS = 4  # of fitting the terms and learning the variances in turn
+# The variances move at once and explain the same scatter, so whole steps would swing to and fro.
+STRIDES = 1, 1 / 2, 1 / 3, 1 / 3
 POOLING = 4  # degrees of freedom with which all readouts weigh on the variances of each
+WILD = 6  # standard deviations
 MAX_STEPS = 100
 TOLERANCE = 0.001  # in chi-square, for each term
 
@@ -69,9 +71,24 @@ class Fit:
     def settled(self) -> "Fit":
         """Learn the variances, and refit."""
         fit = self
-        for _ in range(ROUNDS):
-            fit = fit.again(lines=[fit._with_variances(part) for part in fit.parts])
+        for stride in STRIDES:
+            fit = fit.again(lines=[fit._with_variances(part, stride) for part in fit.parts])
         return fit
+
+    def tamed(self) -> "Fit":
+        """Refit one line without each readout's worst lone value, if the others put it far out."""
+        [(line, *_, residuals)] = self.parts
+        weighed, held = line.weigh(residuals)[..., 0], line.precision.diagonal(0, 1, 2)
+        checked = np.divide(held, line.weights, out=0 * held, where=line.weights > 0)
+        squares = weighed**2 / np.where(checked > 0.1, held, np.inf)
+        rest = (weighed * residuals[..., 0]).sum(axis=1, keepdims=True) - squares
+        freedom = checked.sum(axis=1, keepdims=True) - 1
+        usual = np.maximum(rest / np.maximum(freedom, 1), held * np.where(line.lone, line.noise, 0))
+        wild = line.lone & (freedom >= 5) & (squares == squares.max(axis=1, keepdims=True))
+        wild &= squares > WILD**2 * usual
+        if not wild.any():
+            return self
+        return self.again(lines=[replace(line, noise=np.where(wild, np.inf, line.noise))]).settled()
 
     @cached_property
     def covariance(self) -> np.ndarray:
@@ -166,32 +183,31 @@ class Fit:
         self.curvature, self.information = curvature, information
         return True
 
-    def _with_variances(self, part: Part) -> Line:
+    def _with_variances(self, part: Part, stride: float) -> Line:
         """One step of restricted maximum likelihood for the scatter, side effects and wells."""
         line, covariance = part.line, self.covariance[np.ix_(part.own, part.own)]
         weighed, slopes = line.weigh(part.residuals)[..., 0], line.weigh(part.response.slopes)
+        weighed -= slopes @ (self.covariance @ self.pull)[part.own]  # what the terms could yet take
 
-        wells = line.precision @ line.well_spread
-        scatter = line.precision - wells @ line.precision - slopes @ covariance @ slopes.mT
-        total, shifts = line.precision.sum(axis=0), slopes.sum(axis=0)
-        shared = total - total @ line.well_spread @ total - shifts @ covariance @ shifts.T
-        sides = line.exposure.T @ scatter @ line.exposure
-        floor = 1e-6 * line.variance
+        def rescored(variance: Any, pull: np.ndarray, held: np.ndarray, taken: np.ndarray) -> Any:
+            """Fisher scoring for the variance of each row's effects, drawn to that of all rows."""
+            left = held - taken @ covariance @ taken.mT
+            trace = left.trace(axis1=1, axis2=2)
+            information = (left**2).sum(axis=(1, 2)) + (1e-6 / line.variance) ** 2
+            own = variance + stride * ((pull**2).sum(axis=1) - trace) / information
+            # A row that the terms can fit whole says nothing about its variance.
+            share = trace / (held.trace(axis1=1, axis2=2) + 1e-6 / line.variance)
+            freedom = np.clip(share, 0, 1) * trace**2 / information
+            common = freedom @ own / (freedom.sum() + 0.1)
+            pooled = (freedom * own + POOLING * common) / (freedom + POOLING)
+            return np.maximum(pooled, 1e-6 * line.variance)
+
+        given, total = line.exposure, line.precision.sum(axis=0, keepdims=True)
+        held = line.precision - line.precision @ line.well_spread @ line.precision
+        shared = weighed.sum(axis=0)[None], total - total @ line.well_spread @ total
         return replace(
             line,
-            misfit=_rescored(line.misfit, weighed, scatter, floor),
-            side=_rescored(line.side, weighed @ line.exposure, sides, floor),
-            well=_rescored(line.well, weighed.sum(axis=0)[None], shared[None], floor)[0],
+            misfit=rescored(line.misfit, weighed, held, slopes),
+            side=rescored(line.side, weighed @ given, given.T @ held @ given, given.T @ slopes),
+            well=rescored(line.well, *shared, slopes.sum(axis=0)[None])[0],
         )
-
-
-def _rescored(
-    variance: np.ndarray | float, pull: np.ndarray, precision: np.ndarray, floor: float
-) -> np.ndarray:
-    """Fisher scoring for the variance of each row's effects, drawn towards that of all rows."""
-    trace, information = precision.trace(axis1=1, axis2=2), (precision**2).sum(axis=(1, 2))
-    information += (1e-12 / floor) ** 2
-    own = variance + ((pull**2).sum(axis=1) - trace) / information
-    freedom = trace**2 / information + 1e-9
-    common = np.average(own, weights=freedom)
-    return np.maximum((freedom * own + POOLING * common) / (freedom + POOLING), floor)

@@ -15,6 +15,7 @@ from cascadelib.experiment.quality import Checked
 from cascadelib.experiment.scale import DOUBLING, Scale, quantile
 from cascadelib.pathway.layout import Layout
 
+STILL = 1e-12  # the least variance, as a share of the squared levels
 FLAT = 1e-9  # the weight of a prior that says nothing
 
 
@@ -28,6 +29,7 @@ class Line:
     plates: np.ndarray  # conditions × sets of plates that can be compared
     levels: np.ndarray
     noise: np.ndarray
+    lone: np.ndarray  # whether a level has no replicate
     variance: float  # of a typical readout over the conditions
     misfit: np.ndarray  # each readout's variance of scatter beyond the noise
     side: np.ndarray  # and of its side effects
@@ -117,7 +119,10 @@ class Logs:
         levels = self.factor * self.scale.forward(experiment.mean[rows, :, columns])
         noise = self.noise(levels).T[readouts] / np.maximum(count, 1)
         levels = levels.T[readouts]
-        variance = float(np.mean(np.nanvar(levels, axis=1))) or 1.0 if levels.size else 1.0
+        variance = (
+            max(np.nanvar(levels, axis=1).sum() / max(len(levels), 1), STILL * np.nansum(levels**2))
+            or 1.0
+        )
         start = np.full(len(readouts), variance / 10)
         return Line(
             name,
@@ -126,6 +131,7 @@ class Logs:
             block[:, None] == np.unique(block),
             np.nan_to_num(levels),
             np.where(count > 0, noise, np.inf),
+            count == 1,
             variance,
             start,
             start,
@@ -140,4 +146,11 @@ class Logs:
         steady, variance, _ = self.experiment.scatter
         middle, half = steady.forward(self.back(levels)), np.sqrt(variance) / 2
         low, high = (self.scale.forward(steady.back(middle + step)) for step in (-half, half))
-        return (self.factor * (high - low)) ** 2
+        return np.nan_to_num(self.factor * (high - low)) ** 2
+
+
+def holds_changes(experiment: Checked) -> bool:
+    """Whether values are signed, or are taken from a control that is 0 in every readout."""
+    control = experiment.mean[experiment.row.get(UNTREATED, slice(0))]
+    is_zero = (control == 0).sum() > 2 and not np.nan_to_num(control).any()
+    return experiment.scale.name == "difference" or bool(is_zero and (experiment.mean < 0).any())

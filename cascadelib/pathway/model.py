@@ -1,5 +1,6 @@
 """The pathway model that users meet: tables in, tables out."""
 
+from collections.abc import Iterator
 from itertools import product
 from numbers import Integral
 from typing import Self
@@ -18,9 +19,8 @@ from cascadelib.model import Model
 from cascadelib.pathway import estimates, revisions
 from cascadelib.pathway.fitting import Fit
 from cascadelib.pathway.layout import EDGE_COLUMNS, Layout, checked_edges
-from cascadelib.pathway.lines import Line, Logs
+from cascadelib.pathway.lines import Line, Logs, holds_changes
 
-TRIED = 10  # missing edges that are refitted, at least
 BATCH = 256  # conditions solved at once, to bound the memory
 
 
@@ -57,16 +57,24 @@ class PathwayModel(Model):
         self._data = data
         self._tables = {str(n): t for n, t in data.groupby(names, sort=False)} or {"": data}
         experiments = {name: Checked(table, self.noise) for name, table in self._tables.items()}
+        if not data.attrs.get("scale") and any(map(holds_changes, experiments.values())):
+            for name, table in self._tables.items():  # the lines must share one scale
+                table.attrs["scale"] = "difference"
+                experiments[name] = Checked(table, self.noise)
         self._logs = {name: Logs(experiment) for name, experiment in experiments.items()}
         self._layout = layout = Layout(self.prior, experiments)
         time, notes = self._choose_time()
         lines = [line for name in experiments if (line := self._line(name, time)).levels.size]
-        self._fit, changes = revisions.rewire(self._fitted(lines))
-        self._forecasters = {(lines[0].name, time, True): self._fit} if len(lines) == 1 else {}
+        alone = [self._fitted([line]).tamed() for line in lines]
+        self._forecasters = {(fit.lines[0].name, time, True): fit for fit in alone}
+        together = self._fitted([fit.lines[0] for fit in alone]) if alone[1:] else alone[0]
+        self._fit, changes = revisions.rewire(together)
         self.edges_, self.paths_, self.inhibitors_ = estimates.tables(self._fit, layout)
         self.rewired_ = estimates.rewired(self._fit, layout, changes)
         self.nodes_, self.unmatched_, self.time_ = layout.roles, layout.unmatched, time
         self.notes_ = [*notes, *layout.notes]
+        for line in self._fit.lines:
+            self.notes_ += self._left_out(line, time)
         for name, experiment in experiments.items():
             self.notes_ += [f"{name}: {note}".removeprefix(": ") for note in experiment.notes]
             if name not in (line.name for line in lines):
@@ -76,14 +84,15 @@ class PathwayModel(Model):
     def missing_edges(self, n: int = 10) -> pd.DataFrame:
         """The ``n`` edges whose absence from the prior is felt most, best first.
 
-        ``gain`` is the share of the error on hidden conditions that the edge removes, each edge
-        added alone. ``alike`` names other edges that would do the same.
+        They are ranked by how well each, added alone, explains the data. ``gain`` is the share of
+        the network's error on hidden conditions that it removes. ``alike`` names other
+        edges that would do the same.
         """
         if not isinstance(n, Integral) or n < 1:
             raise InputError(f"n is {n!r}. Ask for a whole number of edges, 1 or more.")
         _ = self.edges_  # raises before fit
-        found = revisions.missing_edges(self._fit, self._layout, max(n, TRIED))
-        return estimates.missing(found[:n], self._layout)
+        found = revisions.missing_edges(self._fit, self._layout, n)
+        return estimates.missing(found, self._layout)
 
     def accept(self, edges: pd.DataFrame) -> "PathwayModel":
         """A new model, fitted to the same data with ``edges``, rows of `missing_edges`, added."""
@@ -151,6 +160,15 @@ class PathwayModel(Model):
         notes = [f"Strengths are those at time {time:g}{why}. Times measured: {measured}."]
         return time, notes * (len(sizes) > 1)
 
+    def _left_out(self, line: Line, time: float) -> Iterator[str]:
+        readouts = self._readouts(line.name, time, True)
+        names = np.array([f"{role} {name}" for role, name in self._layout.treatments])
+        for row, column in np.argwhere(line.lone & np.isinf(line.noise)):
+            readout = self._logs[line.name].experiment.readouts[readouts[row]]
+            given = " and ".join(names[line.exposure[column] > 0]) or "no treatment"
+            value = f"{line.name} {readout} with {given}".lstrip()
+            yield f"{value} was left out: it has no replicate, and lies far from the rest."
+
     def _readouts(self, name: str, time: float, on_prior: bool) -> np.ndarray:
         experiment = self._logs[name].experiment
         seen = experiment.count[:, :, experiment.times == time].any(axis=(0, 2))
@@ -180,7 +198,7 @@ class PathwayModel(Model):
             if not len(readouts := self._readouts(name, time, on_prior)):
                 continue
             if (key := (name, time, on_prior)) not in self._forecasters:
-                self._forecasters[key] = self._fitted([self._line(*key)])
+                self._forecasters[key] = self._fitted([self._line(*key)]).tamed()
             fit, wanted = self._forecasters[key], np.flatnonzero(times == time)
             for rows in np.array_split(wanted, len(wanted) // BATCH + 1):
                 cells = np.ix_(rows, readouts)

@@ -3,6 +3,7 @@
 A score test picks the candidates. Each is then refitted, and judged on conditions hidden from it.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,10 +15,11 @@ from cascadelib.pathway.layout import Layout
 from cascadelib.pathway.system import EDGE, Term, edge
 
 FOLDS = 5
-SHORTLIST = 300
+FEW = 16  # conditions, up to which each is hidden alone
+SHORTLIST, REFITTED = 300, 16  # absent edges
 ALIKE = 0.995  # the correlation of their effects at which the data cannot choose between two edges
 FALSE_ALARMS = 0.05  # the chance of any rewiring among lines that are the same
-MAX_REWIRED = 8  # edges in one line
+MAX_TRIED = 8  # edges for each line
 
 
 class Revision(NamedTuple):
@@ -52,15 +54,18 @@ def missing_edges(fit: Fit, layout: Layout, count: int) -> list[tuple[Revision, 
         edge(source, score, target, 0, sd[source])
         for source, target, score in zip(sources, targets, scores, strict=True)
     ]
-    found: list[tuple[Revision, Fit]] = []
+    found: list[tuple[Fit, Fit, list[Term]]] = []
     left = np.ones(len(edges), dtype=bool)
-    while left.any() and len(found) < count:
+    while left.any() and len(found) < max(count, REFITTED):
         group = np.flatnonzero(alike[np.argmax(left)] & left)
         left[group] = False
         new, *others = (edges[n] for n in group[np.argsort(-merit[group], kind="stable")])
         trial = fit.again([*fit.terms, new])
-        found.append((Revision(new, 1 - _held_out(trial).sum() / error, others), trial.settled()))
-    return sorted(found, key=lambda each: -each[1].evidence)
+        found.append((trial.settled(), trial, others))
+    return [
+        (Revision(trial.terms[-1], 1 - _held_out(trial).sum() / error, others), settled)
+        for settled, trial, others in sorted(found, key=lambda each: -each[0].evidence)[:count]
+    ]
 
 
 def rewire(fit: Fit) -> tuple[Fit, list[Revision]]:
@@ -70,25 +75,24 @@ def rewire(fit: Fit) -> tuple[Fit, list[Revision]]:
     kept: list[Revision] = []
     tried: set[Term] = set()
     shared = fit.terms
-    for _ in range(MAX_REWIRED if len(fit.lines) > 1 else 0):
-        exposed = _exposed(fit)
-        proposed = _proposals(exposed, needed, tried)
+    views: list[Callable[[Fit], Fit]] = [_exposed, Fit.again] if fit.lines[1:] else []
+    while views and len(tried) < MAX_TRIED * len(fit.lines):
+        view = views[0](fit)
+        proposed = _proposals(view, needed, tried)
         tried.update(proposed)
-        trial = exposed.again([*fit.terms, *proposed]).settled() if proposed else fit
+        trial = view.again([*fit.terms, *proposed]).settled() if proposed else fit
         # One line's change pulls at the shared strength, and so may have implicated another.
-        own = [*(each.term for each in kept), *proposed]
-        slopes = differences(trial, own)
-        z = np.abs(slopes @ trial.values) / np.sqrt(np.vecdot(slopes @ trial.covariance, slopes))
-        dropped = {
-            t for t, score in zip(own, z, strict=True) if score < (needed if t in proposed else 2)
-        }
-        if dropped >= proposed.keys():
-            break
-        trial = trial.again([term for term in trial.terms if term not in dropped])
+        for term in [*reversed(proposed), *(each.term for each in kept if proposed)]:
+            simpler = trial.again([other for other in trial.terms if other != term])
+            if simpler.cost - trial.cost < (needed**2 if term in proposed else 4):
+                trial = simpler
+        if not proposed.keys() & {*trial.terms}:
+            views.pop(0)
+            continue
         ratios = _held_out(trial) / _held_out(trial.again(fit.terms))
         gains = {line.name: 1 - ratio for line, ratio in zip(fit.lines, ratios, strict=True)}
         kept += [Revision(t, gains[str(t.cell_line)], alike) for t, alike in proposed.items()]
-        kept = [each for each in kept if each.term not in dropped and each.gain > 0]
+        kept = [each for each in kept if each.term in trial.terms and each.gain > 0]
         fit = trial.again([*shared, *(each.term for each in kept)])
     return fit, kept
 
@@ -141,8 +145,10 @@ def _score_test(
 def _held_out(fit: Fit) -> np.ndarray:
     """Each line's squared error on hidden conditions."""
     errors = np.zeros(len(fit.lines))
-    folds = [np.random.default_rng(0).permutation(len(x.exposure)) % FOLDS for x in fit.lines]
-    for fold in range(FOLDS):
+    most = max(len(line.exposure) for line in fit.lines)
+    count = most if most <= FEW else FOLDS
+    folds = [np.random.default_rng(0).permutation(len(x.exposure)) % count for x in fit.lines]
+    for fold in range(count):
         hidden = [
             (f == fold) & x.exposure.any(axis=1) for f, x in zip(folds, fit.lines, strict=True)
         ]
