@@ -20,7 +20,7 @@ from cascadelib.combination.simulation import simulate_cascade
 from cascadelib.combination.validation import cross_validate
 from cascadelib.files.measurements import read_measurements
 from cascadelib.hautaniemi.synthetic import drug_screen
-from cascadelib.reports.wanted import unmeasured_pairs
+from cascadelib.reports.predictions import unmeasured_pairs
 
 CASCADES = {1: (4, 4, 7), 10: (9, 9, 18), 100: (19, 14, 58)}  # stimuli, inhibitors, readouts
 TREE = {"response": "mitosis", "dose": "dose", "group": "drug", "replicate": "replicate"}

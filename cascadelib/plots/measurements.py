@@ -9,10 +9,11 @@ from matplotlib.lines import Line2D
 
 from cascadelib.conditions import dose_of, split, without_dose
 from cascadelib.plots.perturbations import treatment_label
-from cascadelib.plots.theme import BLUE, GREY, ORANGE, PALETTE, RED, colours
+from cascadelib.plots.theme import BLUE, GREY, ORANGE, PALETTE, RED
 
 ROW_HEIGHT = 0.125  # inches, for a label of 7 points
-MAX_ROWS, MAX_COLUMNS = 60, 50  # of a heatmap that can be read on a page
+MAX_ROWS, MAX_COLUMNS = 100, 50  # of a heatmap that can be read on a page
+MAX_POINTS = 2_000
 ARMS = {"neither": GREY, "stimulus": RED, "inhibitor": BLUE, "both": ORANGE}
 
 
@@ -62,32 +63,25 @@ def clustered_lines(profiles: pd.DataFrame, tree: Axes, ax: Axes) -> pd.DataFram
     return grid
 
 
-def courses(table: pd.DataFrame, axes: list[Axes], x: str) -> None:
-    """Draw a ``table`` of `time_courses` or `dose_courses`, a readout on each of the ``axes``.
+def time_courses(table: pd.DataFrame, axes: list[Axes]) -> None:
+    """Draw a ``table`` of `time_courses`, a readout on each of the ``axes``.
 
-    ``x`` is "time" or "dose". Conditions with further treatments are faint. Of many series, only
-    those that vary most get a colour.
+    Conditions with further treatments are faint. Of many series, those that vary most get a colour.
     """
     relative = table["level"] / table["level"].abs().groupby(table["readout"]).transform("max")
     spread = relative.groupby([table["series"], table["readout"]]).std().groupby("series").sum()
     names = sorted(spread.drop("none", errors="ignore").nlargest(len(PALETTE)).index, key=_order)
     colour = dict(zip(names, PALETTE, strict=False))
-    keys = ["stimuli", "inhibitors"] if x == "time" else ["beside"]
-    readouts = table.sort_values(x, kind="stable").groupby("readout")
-    for ax, readout in zip(axes, table["readout"].unique(), strict=False):
-        rows = readouts.get_group(readout)
-        for (series, *_), line in rows.groupby(["series", *keys]):
+    for ax, (readout, rows) in zip(axes, table.groupby("readout", sort=False), strict=True):
+        for (series, *_), line in rows.groupby(["series", "stimuli", "inhibitors"]):
             is_faint = line["faint"].iloc[0] or series not in (*colour, "none")
             style: Any = dict(lw=0.6, alpha=0.3, zorder=1) if is_faint else dict(marker=".")
-            ax.plot(line[x], line["level"], color=colour.get(series, GREY), **style)
-        when = f" at time {rows['time'].iloc[0]:g}" if x == "dose" else ""
-        ax.set(title=f"{readout}{when}", xlabel=x, xscale="log" if x == "dose" else "linear")
-        ax.locator_params("y", nbins=4)
-        ax.minorticks_off()
-        if x == "dose":
-            ax.xaxis.set_major_formatter("{x:g}")
+            ax.plot(line["time"], line["level"], color=colour.get(str(series), GREY), **style)
+        ax.set(title=readout, xlabel="time")
+        ax.locator_params(nbins=3)
     axes[0].set_ylabel("measured level")
-    _key(axes[0], colour | ({"none, or others": GREY} if len(spread) > len(colour) else {}), "-")
+    rest = "none" if set(spread.index) <= {*colour, "none"} else "none, or others"
+    _key(axes[0], colour | ({rest: GREY} if len(spread) > len(colour) else {}), "-")
 
 
 def link_wells(wells: pd.DataFrame, ax: Axes) -> None:
@@ -103,8 +97,27 @@ def link_wells(wells: pd.DataFrame, ax: Axes) -> None:
     ax.set_yticks(range(len(links)), links, size=7.5)
     ax.set(xlabel=f"{wells.attrs['unit']} from untreated cells", ylim=(len(links) - 0.5, -0.5))
     ax.figure.set_figheight(1.1 + 0.27 * len(links))  # type: ignore[union-attr]
-    names = {"stimulus": "the link's stimulus", "inhibitor": "its inhibitor"}
+    names = {"stimulus": "its stimulus", "inhibitor": "its inhibitor"}
     _key(ax, {names.get(arm, arm): ARMS[arm] for arm in ARMS if arm in set(wells["arm"])}, "")
+
+
+def held_out(held: pd.DataFrame, axes: list[Axes]) -> pd.DataFrame:
+    """Draw `held_out` rows, ``held``, with a method on each of the ``axes``; return those drawn."""
+    methods = held.groupby("method", sort=False)
+    stride = len(held) // methods.ngroups // MAX_POINTS + 1
+    shown = held[methods.cumcount() % stride == 0]
+    ends = shown["value"].min(), shown["value"].max()
+    for ax, (method, rows) in zip(axes, shown.groupby("method", sort=False), strict=True):
+        ax.plot(ends, ends, color=GREY, linewidth=0.8)
+        ax.plot(rows["value"], rows["predicted"], ".", alpha=0.5, mew=0, markersize=5)
+        some = f" (one value in {stride:,})" * (stride > 1)
+        ax.set(title=method, xlabel=f"measured{some}", ylabel="predicted, while hidden")
+        if 0 < 20 * ends[0] < ends[1] and shown["predicted"].min() > 0:
+            ax.set(xscale="log", yscale="log")
+            ax.minorticks_off()
+            for axis in (ax.xaxis, ax.yaxis):
+                axis.set_major_formatter("{x:,g}")
+    return shown
 
 
 def accuracy_by_line(scores: pd.DataFrame, ax: Axes) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cascadelib.conditions import dose_of, join, split, without, without_dose
+from cascadelib.conditions import join, split, without_dose
 from cascadelib.experiment.measurements import UNTREATED
 from cascadelib.experiment.quality import Checked
 from cascadelib.experiment.scale import quantile
@@ -52,30 +52,15 @@ def time_courses(experiment: Checked, readouts: int = 4) -> pd.DataFrame:
     ``series`` is the stimulus, or the inhibitor if there are no stimuli. The table is empty with
     fewer than three times.
     """
-    table = _levels(experiment, readouts if len(experiment.times) > 2 else 0)
+    size = (np.nan_to_num(_changes(experiment)) ** 2).sum(axis=(0, 2))
+    chosen = np.argsort(-size, kind="stable")[: readouts if len(experiment.times) > 2 else 0]
+    mean = experiment.mean[:, chosen].swapaxes(0, 1)
+    readout, row, time = np.nonzero(~np.isnan(mean))
+    table = _conditions(experiment).take(row).reset_index(drop=True)
+    table["readout"] = pd.Index(experiment.readouts)[chosen[readout]]
+    table = table.assign(time=experiment.times[time], level=mean[readout, row, time])
     main, other = TREATED if experiment.stimuli else TREATED[::-1]
     return table.assign(series=table[main].replace("", "none"), faint=table[other] != "")
-
-
-def dose_courses(experiment: Checked, readouts: int = 4) -> pd.DataFrame:
-    """The mean ``level`` at each ``dose``, for the ``readouts`` of ``experiment`` that move most.
-
-    ``series`` is a treatment with three or more doses, and each readout is taken at the time when
-    it varies most. ``beside`` is what else was given.
-    """
-    found = [
-        (*map(join, given), without_dose(name), dose_of(name), join(without(sum(given, ()), name)))
-        for given in experiment.conditions
-        for name in sum(given, ())
-        if dose_of(name) > 0
-    ]
-    doses = pd.DataFrame(found, columns=[*TREATED, "series", "dose", "beside"])
-    doses = doses[doses.groupby(["series", "beside"])["dose"].transform("nunique") > 2]
-    table = _levels(experiment, readouts if len(doses) else 0).merge(doses, on=TREATED)
-    spread = table.groupby(["readout", "time"])["level"].transform("std").fillna(0)
-    table = table[spread == spread.groupby(table["readout"]).transform("max")]
-    others = table["beside"].map(lambda names: len(split(names))).astype(int)
-    return table.assign(faint=others > others.groupby(table["series"]).transform("min"))
 
 
 def checked_wells(experiment: Checked, rows: pd.DataFrame) -> pd.DataFrame:
@@ -134,16 +119,3 @@ def _changes(experiment: Checked) -> np.ndarray:
 def _conditions(experiment: Checked) -> pd.DataFrame:
     names = [tuple(map(join, condition)) for condition in experiment.conditions]
     return pd.DataFrame(names, columns=TREATED)
-
-
-def _levels(experiment: Checked, readouts: int) -> pd.DataFrame:
-    size = (np.nan_to_num(_changes(experiment)) ** 2).sum(axis=(0, 2))
-    chosen = np.argsort(-size, kind="stable")[:readouts]
-    mean = experiment.mean[:, chosen].swapaxes(0, 1)
-    readout, row, time = np.nonzero(~np.isnan(mean))
-    table = _conditions(experiment).take(row).reset_index(drop=True)
-    return table.assign(
-        readout=pd.Index(experiment.readouts)[chosen[readout]],
-        time=experiment.times[time],
-        level=mean[readout, row, time],
-    )

@@ -18,13 +18,20 @@ from cascadelib.files.text import listed
 from cascadelib.reports.cell_lines import CellLines
 from cascadelib.reports.showing import counted
 
+REFERENCES = [
+    "Eduati et al. (2010). A Boolean approach to linear prediction for signaling network modeling. "
+    "PLoS ONE 5(9):e12789. doi:10.1371/journal.pone.0012789"
+]
+
 
 def named_links(network: SignedNetwork, prior: pd.DataFrame | None = None) -> pd.DataFrame:
     """The links of ``network``, each led by its name, and marked known or new by a ``prior``."""
-    links = network.links_.copy()
-    links.insert(0, "link", link_names(links, network.nodes_))
+    links = network.links_
+    first = links[["effect", "lower", "upper", "q", "time", "confidence"]]
+    links = first.join(links.drop(columns=first.columns))
     if prior is not None:
-        links["prior"] = prior_status(links, prior, network.nodes_)
+        links.insert(0, "prior", prior_status(links, prior, network.nodes_))
+    links.insert(0, "link", link_names(links, network.nodes_))
     return links
 
 
@@ -61,23 +68,20 @@ def export(edges: pd.DataFrame, name: str) -> None:
         write(edges, output_folder() / f"{name}.{suffix}")
 
 
-def design(networks: CellLines) -> str:
-    """One sentence on what was measured, from the fitted ``networks`` of all lines."""
-    experiments = [network.experiment_ for network in networks.values()]
+def design(networks: CellLines, flags: pd.DataFrame) -> str:
+    """What was measured, by all lines' ``networks``, and a count of quality control's ``flags``."""
 
-    def distinct(kind: str) -> set:
-        return {x for experiment in experiments for x in getattr(experiment, kind)}
+    def count(kind: str, *noun: str) -> str:
+        names = {x for each in networks.values() for x in getattr(each.experiment_, kind)}
+        names = set(map(without_dose, names)) if kind in ("stimuli", "inhibitors") else names
+        return counted(len(names), *noun)
 
-    treatments = [
-        counted(len(names), *noun)
-        for kind, *noun in [("stimuli", "stimulus", "stimuli"), ("inhibitors", "inhibitor")]
-        if (names := set(map(without_dose, distinct(kind))))
-    ]
     lines = counted(len(networks), "cell line") if len(networks) > 1 else "".join(networks)
+    found = [counted(n, str(kind)) for kind, n in flags["problem"].value_counts().items()]
     return (
-        f"The data{f' on {lines}' if lines else ''} holds {counted(len(distinct('readouts')), 'readout')} "
-        f"at {counted(len(distinct('times')), 'time')} in "
-        f"{counted(len(distinct('conditions')), 'condition')}, from {' and '.join(treatments) or 'no treatment'}."
+        f"{lines or 'The data'}: {count('readouts', 'readout')} at {count('times', 'time')}, in "
+        f"{count('conditions', 'condition')} of {count('stimuli', 'stimulus', 'stimuli')} and "
+        f"{count('inhibitors', 'inhibitor')}. Quality control flagged {', '.join(found) or 'nothing'}."
     )
 
 
@@ -111,10 +115,26 @@ def link_findings(networks: CellLines, links: pd.DataFrame) -> Iterator[str]:
         yield f"{'Most widely found' if top.iloc[0] > 1 else 'None is shared. The strongest'}: {'; '.join(names)}."
 
 
-def quality(flags: pd.DataFrame) -> list[str]:
-    """One sentence that counts the ``flags`` of quality control, or none if there are none."""
-    counts = [counted(n, str(kind)) for kind, n in flags["problem"].value_counts().items()]
-    return [f"Quality control found: {', '.join(counts)}."] if counts else []
+def methods(networks: CellLines) -> Iterator[str]:
+    """The sentences of a methods paragraph on all lines' fitted ``networks``."""
+    network = next(iter(networks.values()))
+    if len(networks) > 1:
+        yield f"Links were sought in each of {len(networks)} cell lines apart."
+    yield (
+        "Failed wells and outlying replicates were found by comparison with replicates and related "
+        "treatments, and plates, if several, were aligned on the conditions that they shared."
+    )
+    noise = "Each readout's noise was estimated from the data, and shrunk toward the others'."
+    if network.noise:
+        noise = f"The noise was set to SD {network.noise.sd:g} and CV {100 * network.noise.cv:g}%."
+    yield noise
+    course = {"peak": "at its clearest time", "area": "by the area under its time course"}
+    yield (
+        "Extending Eduati et al. (2010), each stimulus's effect on each readout, and each "
+        "inhibitor's, was estimated from all pairs of conditions that differed by that treatment "
+        f"({network.experiment_.scale.unit}), and scored {course[network.test]}. Links were called "
+        f"{_rule(network)}{'' if network.signed else ', for stimuli that raise and inhibitors that lower'}."
+    )
 
 
 def _rule(network: SignedNetwork) -> str:

@@ -52,12 +52,13 @@ class Report:
         table: pd.DataFrame,
         name: str,
         *,
+        title: str = "",
         behind: pd.DataFrame | None = None,
         on: Sequence[str] = (),
         show: bool = True,
         if_empty: str | None = None,
     ) -> None:
-        """Save ``table`` as ``tables/NAME.csv``, and show it. On the page it can be searched.
+        """Save ``table`` as ``tables/NAME.csv``, and show it, searchable, under any ``title``.
 
         With ``behind``, each row opens the rows of that table that agree with it in the columns
         ``on``: its measurements. With ``show=False`` the page only links to the file. With
@@ -73,7 +74,8 @@ class Report:
             behind = behind.merge(table[list(on)].drop_duplicates())
             write_csv(behind, self.folder / "tables" / f"{name}_measurements.csv")
             self._tables[name] |= tables.linked(table, behind, list(on), f"{name}_measurements")
-        showing.show(tables.preview(table, name, show), f"tables/{name}.csv")
+        heading = f"<h3>{escape(title)}</h3>" if title else ""
+        showing.show(heading + tables.preview(table, name, show), f"tables/{name}.csv")
 
     def methods(self, sentences: Iterable[str], references: Iterable[str] = ()) -> None:
         """Show ``sentences`` as one paragraph for a paper, then its ``references``."""

@@ -12,7 +12,7 @@ const cell = (column, row) => column.labels[column.codes[row]];
 const rowsOf = (table) => [...(table.columns[0]?.codes ?? []).keys()];
 
 function fileNote(table) {
-  const extent = `${table.cut ? "This page holds only a part. " : ""}All ${table.total.toLocaleString("en")} rows are in `;
+  const extent = `${table.cut ? "This page holds only a part. " : ""}${table.total > 1 ? `All ${table.total.toLocaleString("en")} rows are` : "Saved"} in `;
   const link = element("a", { href: "./" + table.file.split("/").map(encodeURIComponent).join("/") }, table.file);
   return element("p", {}, element("small", {}, extent, link, "."));
 }

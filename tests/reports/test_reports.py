@@ -3,7 +3,7 @@ import pytest
 
 from cascadelib.experiment.measurements import Experiment
 from cascadelib.files.results import as_text, write_csv
-from cascadelib.reports.wanted import for_line, unmeasured_pairs
+from cascadelib.reports.predictions import for_line, unmeasured_pairs
 
 
 def test_unmeasured_pairs_include_the_whole_test_set(dream4):
