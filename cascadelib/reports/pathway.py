@@ -11,6 +11,8 @@ from cascadelib.pathway.model import PathwayModel
 from cascadelib.reports.cell_lines import CellLines
 from cascadelib.reports.showing import counted, say
 
+REFERENCES = ["Klinger et al. (2013). Molecular Systems Biology 9:673. doi:10.1038/msb.2013.29"]
+
 
 def fitted(model: PathwayModel, data: pd.DataFrame) -> PathwayModel | None:
     """The ``model`` fitted to ``data``. If it cannot be, this says why and the report goes on."""
@@ -70,7 +72,7 @@ def methods(model: PathwayModel | None) -> Iterator[str]:
     if model is not None:
         yield (
             f"The strengths of a prior network of {counted(len(model.edges_), 'edge')} were fitted "
-            f"by modular response analysis at time {model.time_:g}, with 90% intervals. Missing "
+            f"by modular response analysis (Klinger et al. 2013) at time {model.time_:g}, with 90% intervals. Missing "
             "edges were ranked by the share of the error on hidden conditions that each removed."
         )
 

@@ -3,7 +3,8 @@ import pytest
 
 from cascadelib.experiment.measurements import Experiment
 from cascadelib.files.results import as_text, write_csv
-from cascadelib.reports.predictions import for_line, unmeasured_pairs
+from cascadelib.reports import CellLines
+from cascadelib.reports.predictions import unmeasured_pairs, verdict, wanted
 
 
 def test_unmeasured_pairs_include_the_whole_test_set(dream4):
@@ -19,8 +20,18 @@ def test_two_doses_of_one_ligand_are_no_pair(tidy):
 
 def test_conditions_go_to_their_own_line_at_every_time(dream4):
     asked = pd.DataFrame({"stimuli": ["A", "B"], "inhibitors": "", "cell_line": ["x", "y"]})
-    rows = for_line(asked, "y", Experiment(dream4.train)).to_numpy().tolist()
+    rows = wanted(CellLines({"y": Experiment(dream4.train)}), asked)["y"].to_numpy().tolist()
     assert rows == [["B", "", 30], ["B", "", 180]]
+
+
+def test_the_verdict_on_many_lines_agrees_with_their_table():
+    def scores(share):
+        table = pd.DataFrame({"method": ["CombinationModel"], "share": share, "coverage": 0.9})
+        return table.set_index("method")
+
+    lines = CellLines({"a": scores(0.5), "b": scores(5.0), "c": scores(0.6), "d": scores(1)[:0]})
+    assert "in 3 cell lines, the model predicted better than it in 2, worse than it in 1" in verdict(lines)
+    assert verdict(CellLines({"d": lines["d"]})).startswith("Too few")
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+a", "-a", "@a", " =1"])
