@@ -2,16 +2,23 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from cascadelib.discovery.prior import prior_share
 from cascadelib.errors import InputError
+from cascadelib.files.graphml import write_graphml
+from cascadelib.files.results import output_folder
 from cascadelib.files.text import listed
 from cascadelib.pathway.model import PathwayModel
+from cascadelib.reports import network
 from cascadelib.reports.cell_lines import CellLines
 from cascadelib.reports.showing import counted, say
 
-REFERENCES = ["Klinger et al. (2013). Molecular Systems Biology 9:673. doi:10.1038/msb.2013.29"]
+REFERENCES = [
+    "Kholodenko et al. (2002). Proceedings of the National Academy of Sciences.",
+    "Klinger et al. (2013). Molecular Systems Biology.",
+]
 
 
 def fitted(model: PathwayModel, data: pd.DataFrame) -> PathwayModel | None:
@@ -21,6 +28,13 @@ def fitted(model: PathwayModel, data: pd.DataFrame) -> PathwayModel | None:
     except InputError as error:
         say([f"The prior could not be fitted. {error}"])
         return None
+
+
+def export(model: PathwayModel) -> None:
+    """Write a fitted ``model``: all edges as GraphML, and as SIF and SBML-qual those not refuted."""
+    edges = model.edges_.replace([np.inf, -np.inf], np.nan)
+    network.export(edges[edges["verdict"] != "not supported"], "pathway")
+    write_graphml(edges, output_folder() / "pathway.graphml")
 
 
 def known_links(networks: CellLines, links: pd.DataFrame, prior: pd.DataFrame) -> list[str]:
@@ -47,8 +61,10 @@ def summary(model: PathwayModel | None, missing: pd.DataFrame | None) -> str:
         f"{(verdict == 'cannot be told').sum()}, and does not support {len(refuted)}"
         + (f" ({listed(_names(refuted), 4)})." if len(refuted) else ".")
     ]
-    if len(missing) and missing["gain"].iloc[0] > 0:
-        parts.append(f"The edge that it lacks most is {_names(missing)[0]}.")
+    if len(loops := edges[edges["feedback"] & verdict.str.startswith("supported")]):
+        parts.append(f"Feedback: {listed(_names(loops), 4)}.")
+    if len(helpful := missing[missing["gain"] > 0]):
+        parts.append(f"The edge that it lacks most is {_names(helpful)[0]}.")
     if len(model.rewired_):
         parts.append(f"Rewired: {listed(_names(model.rewired_) + ' in ' + model.rewired_['cell_line'], 3)}.")
     if len(model.unmatched_):
@@ -72,8 +88,10 @@ def methods(model: PathwayModel | None) -> Iterator[str]:
     if model is not None:
         yield (
             f"The strengths of a prior network of {counted(len(model.edges_), 'edge')} were fitted "
-            f"by modular response analysis (Klinger et al. 2013) at time {model.time_:g}, with 90% intervals. Missing "
-            "edges were ranked by the share of the error on hidden conditions that each removed."
+            f"at time {model.time_:g} by modular response analysis (Kholodenko et al. 2002; Klinger "
+            "et al. 2013), with the prior's signs, weak normal priors, and random effects for wells "
+            "and for treatments' side effects. Missing edges were shortlisted by a score test, "
+            "ranked by marginal likelihood, and checked on hidden conditions."
         )
 
 

@@ -102,8 +102,10 @@ def read_new(path: Paths, table: pd.DataFrame, jobs: int | None = None) -> CellL
 def classed(rows: pd.DataFrame, study: SignalResponse) -> pd.DataFrame:
     """What ``study`` predicts for new ``rows``, after their labels and before their values."""
     labels = [name for name in rows if fold(name) in map(fold, study.model_.columns.labels)]
-    both = study.predict(rows).join(rows.drop(columns=labels), rsuffix=" (given)")
-    return rows[labels].join(both, lsuffix=" (given)")
+    predicted = study.predict(rows)
+    parts = [rows[labels], rows.drop(columns=labels)]
+    first, last = (x.rename(columns={name: f"{name} (given)" for name in predicted}) for x in parts)
+    return pd.concat([first, predicted, last], axis=1)
 
 
 def findings(studies: CellLines) -> Iterator[str]:

@@ -16,7 +16,7 @@ def test_lines_are_split_and_stacked_again():
     assert list(lines) == ["a", "B", "c"]
     assert lines.table().to_numpy().tolist() == [["a", 1], ["a", 3], ["B", 2], ["c", 4]]
     grouped = TABLE.copy()
-    grouped.attrs["declaration"] = 'group = ["Cell line"]'
+    grouped.attrs["declaration"] = 'group = ["Cell_Line"]'
     assert list(CellLines.split(grouped)) == [""]
 
 
