@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -33,13 +33,20 @@ def columns(declaration: Declaration, table: pd.DataFrame) -> dict[str, Any]:
     return parts
 
 
-def tested(
-    study: SignalResponse, by: str | None, permutations: int, resamples: int
-) -> SignalResponse:
-    """The ``study`` after `validate` with ``by`` and ``permutations``, and ``resamples`` refits."""
+class Tested(NamedTuple):
+    """A ``study`` that holds its validation, its ``rules``, and their ``stability``."""
+
+    study: SignalResponse
+    rules: pd.DataFrame
+    stability: pd.DataFrame
+
+
+def tested(study: SignalResponse, by: str | None, permutations: int, resamples: int) -> Tested:
+    """Run `validate` on a ``study``, with ``by`` and ``permutations``, and ``resamples`` refits."""
     study.validate(by, permutations)
-    study.stability(resamples)
-    return study
+    stability, rules = study.stability(resamples), study.rules_
+    last = rules.columns.isin(["share_of_rows", "purity", "share_of_class"])
+    return Tested(study, rules.iloc[:, last.argsort(kind="stable")], stability)
 
 
 def rows_of_rules(study: SignalResponse, rows: pd.DataFrame) -> pd.DataFrame:
