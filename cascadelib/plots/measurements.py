@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from cascadelib.conditions import dose_of, split, without_dose
 from cascadelib.plots.perturbations import treatment_label
-from cascadelib.plots.theme import BLUE, GREY, ORANGE, PALETTE, RED
+from cascadelib.plots.theme import BLUE, GREY, ORANGE, PALETTE, RED, key
 
 ROW_HEIGHT = 0.125  # inches, for a label of 7 points
 MAX_ROWS, MAX_COLUMNS = 100, 50  # of a heatmap that can be read on a page
@@ -135,9 +134,9 @@ def accuracy_by_line(scores: pd.DataFrame, ax: Axes) -> None:
 
 
 def _key(ax: Axes, colour: dict[str, str], line: str) -> None:
-    handles = [Line2D([], [], color=c, ls=line, marker="o") for c in colour.values()]
-    columns = max(min(len(colour), 90 // (max(map(len, colour), default=0) + 8)), 1)
-    ax.figure.legend(handles, list(colour), loc="outside lower center", ncols=columns)
+    for label, shade in colour.items():
+        ax.plot([], [], color=shade, ls=line, marker="o", label=f" {label}")  # or "_x" is hidden
+    key(ax)
 
 
 def _cells(grid: pd.DataFrame, ax: Axes, unit: str) -> None:
@@ -147,9 +146,9 @@ def _cells(grid: pd.DataFrame, ax: Axes, unit: str) -> None:
     foot = 0.06 * max(map(len, grid.columns))
     ax.figure.set_figheight(0.8 + foot + max(ROW_HEIGHT * len(grid), 1))  # type: ignore[union-attr]
     limit = float(np.quantile(np.abs(grid.fillna(0)), 0.99)) or 1.0
-    key = dict(label=unit, shrink=min(16 / len(grid), 1), pad=0.02)
+    bar = dict(label=unit, shrink=min(16 / len(grid), 1), pad=0.02)
     bare = dict(xticklabels=False, yticklabels=False)  # seaborn would lay them out twice
-    sns.heatmap(grid, ax=ax, cmap="vlag", vmin=-limit, vmax=limit, cbar_kws=key, **bare)
+    sns.heatmap(grid, ax=ax, cmap="vlag", vmin=-limit, vmax=limit, cbar_kws=bar, **bare)
     ax.set_xticks(np.arange(grid.shape[1]) + 0.5, grid.columns, size=7, rotation=90)
     ax.set_yticks(np.arange(len(grid)) + 0.5, grid.index, size=7, rotation=0)
     ax.tick_params(length=0)

@@ -86,6 +86,15 @@ def grid(
     return figure, axes[:count]
 
 
+def key(ax: Axes) -> None:
+    """Put a key to the labelled lines of ``ax`` under its figure, which grows to hold it."""
+    figure, (handles, labels) = ax.get_figure(root=True), ax.get_legend_handles_labels()
+    if figure and labels:
+        columns = max(int(15 * figure.get_figwidth() / (max(map(len, labels)) + 7)), 1)
+        figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+        figure.set_figheight(figure.get_figheight() + 0.17 * -(-len(labels) // columns))
+
+
 def letter(axes: list[Axes], titles: list[str] | None = None) -> None:
     """Put A, B, C... before the given titles, or before those that the panels have."""
     for index, ax in enumerate(axes):

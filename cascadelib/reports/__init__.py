@@ -2,6 +2,6 @@
 
 from cascadelib.reports.cell_lines import CellLines
 from cascadelib.reports.report import Report
-from cascadelib.reports.showing import say
+from cascadelib.reports.showing import first, say
 
-__all__ = ["CellLines", "Report", "say"]
+__all__ = ["CellLines", "Report", "first", "say"]

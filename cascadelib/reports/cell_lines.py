@@ -115,10 +115,8 @@ class CellLines(dict[str, Any]):
 
     def drawn(self, most: int = MAX_DRAWN) -> list[tuple[str, str]]:
         """The first ``most`` lines with their file endings, to draw. It says if any remain."""
-        if len(self) > most:
-            rest = "The tables hold all, and --cell-line NAME draws any other."
-            showing.say([f"The first {most} of {len(self)} cell lines are drawn. {rest}"])
-        return list(self.endings().items())[:most]
+        other = "--cell-line NAME draws any other."
+        return showing.first(self.endings().items(), most, "cell lines", other)
 
     def _run(
         self, label: str, function: Any, arguments: Iterable[Any], options: Mapping[str, Any]

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterable
 from html import escape
+from typing import TypeVar
 
 from IPython.display import display
 
+Item = TypeVar("Item")
 RUNNERS_FOLDER = os.environ.get("CASCADELIB_OUTPUT", "")  # empty in JupyterLab and papermill
 
 
@@ -21,6 +23,15 @@ def show(html: str, text: str) -> None:
     """Show ``html``, which is already escaped, or ``text`` where HTML cannot be shown."""
     wrapped = f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
     display({"text/html": wrapped, "text/plain": text}, raw=True)
+
+
+def first(items: Iterable[Item], most: int, plural: str, rest: str = "") -> list[Item]:
+    """The ``most`` first ``items``, to draw. Of more, it says how many ``plural`` and the ``rest``."""
+    everything = list(items)
+    if len(everything) > most:
+        extent = f"The first {most} of {len(everything):,} {plural} are drawn."
+        say([f"{extent} The tables hold all. {rest}".strip()])
+    return everything[:most]
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -12,7 +13,7 @@ from cascadelib.files.measurements import read_measurements
 from cascadelib.files.sheet import Paths
 from cascadelib.files.text import fold, listed
 from cascadelib.reports.cell_lines import CellLines
-from cascadelib.reports.showing import counted
+from cascadelib.reports.showing import counted, first
 from cascadelib.trees.study import SignalResponse
 
 MAX_SENTENCES = 4  # rules among the findings
@@ -68,7 +69,7 @@ def scaled_root(study: SignalResponse, factor: float) -> pd.DataFrame:
     root = study.nodes_.iloc[0]
     if root["left"] < 0:
         return pd.DataFrame()
-    shift = study.what_if(root["feature"], factor)
+    shift = study.what_if(root["feature"], factor).round({"before": 4, "after": 4})
     shift.insert(0, "signal", root["feature"])
     return shift
 
@@ -81,7 +82,7 @@ def scaling_sentence(shift: pd.DataFrame, factor: float) -> list[str]:
 def splits(study: SignalResponse) -> list[tuple[int, str]]:
     """Each split's node in ``study`` with each response, for a panel apiece."""
     nodes = study.nodes_.index[study.nodes_["left"] >= 0]
-    return [(node, name) for node in nodes for name in study.model_.columns.responses]
+    return first(product(nodes, study.model_.columns.responses), 18, "splits")
 
 
 def height(nodes: pd.DataFrame) -> float:
@@ -111,8 +112,8 @@ def classed(rows: pd.DataFrame, study: SignalResponse) -> pd.DataFrame:
     labels = [name for name in rows if fold(name) in map(fold, study.model_.columns.labels)]
     predicted = study.predict(rows)
     parts = [rows[labels], rows.drop(columns=labels)]
-    first, last = (x.rename(columns={name: f"{name} (given)" for name in predicted}) for x in parts)
-    return pd.concat([first, predicted, last], axis=1)
+    before, after = (x.rename(columns={name: f"{name} (given)" for name in predicted}) for x in parts)
+    return pd.concat([before, predicted, after], axis=1)
 
 
 def findings(studies: CellLines) -> Iterator[str]:
@@ -157,7 +158,7 @@ def methods(studies: CellLines, resamples: int) -> Iterator[str]:
     if study.qc_alpha:
         yield f"Aberrant replicates were removed as in that paper, at α = {study.qc_alpha:g}."
     yield "Replicates of a condition, where there were any, were summarised by their median."
-    if len(studies) == 1 and study.model_.levels:
+    if len(studies) == len(own.responses) == 1 and study.model_.levels:
         ranges = study.model_.boundaries()
         yield f"The classes were {'; '.join(f'{name} ({x})' for name, x in ranges.items())}."
     depth = f"at most {counted(study.max_depth, 'split')} and " if study.max_depth else ""
