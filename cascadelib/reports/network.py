@@ -18,6 +18,8 @@ from cascadelib.files.text import listed
 from cascadelib.reports.cell_lines import CellLines
 from cascadelib.reports.showing import counted
 
+MAX_REPEATED = 50_000  # values; refitting each replicate of more would double the wait
+PROBLEMS = {"plate shares no condition": ["plate that cannot be compared", "plates that cannot be compared"]}
 REFERENCES = [
     "Eduati et al. (2010). A Boolean approach to linear prediction for signaling network modeling. "
     "PLoS ONE 5(9):e12789. doi:10.1371/journal.pone.0012789"
@@ -48,8 +50,8 @@ def compared(networks: CellLines) -> pd.DataFrame:
     return table
 
 
-def widest(comparison: pd.DataFrame, most: int = 25) -> pd.DataFrame:
-    """The ``most`` links of a ``comparison`` that fit a picture: shared ones, and those that differ."""
+def widest(comparison: pd.DataFrame, most: int = 25) -> tuple[pd.DataFrame, str]:
+    """The ``most`` links of a ``comparison`` that are shared or differ most, and what is cut."""
     status = pd.crosstab(comparison["link"], comparison["status"]).loc[comparison["link"].unique()]
     present, absent = (status.get(name, status.iloc[:, 0] * 0) for name in ("present", "absent"))
     shared, differing = present.nlargest(most), np.minimum(present, absent).nlargest(most // 2)
@@ -58,8 +60,7 @@ def widest(comparison: pd.DataFrame, most: int = 25) -> pd.DataFrame:
     shown = comparison.set_index("link").loc[order].reset_index()
     is_cut = len(status) > most
     extent = f"{most} of {len(status):,} links: the most shared, and those that differ most"
-    shown.attrs["extent"] = extent if is_cut else ""
-    return shown
+    return shown, extent if is_cut else ""
 
 
 def export(edges: pd.DataFrame, name: str) -> None:
@@ -77,12 +78,37 @@ def design(networks: CellLines, flags: pd.DataFrame) -> str:
         return counted(len(names), *noun)
 
     lines = counted(len(networks), "cell line") if len(networks) > 1 else "".join(networks)
-    found = [counted(n, str(kind)) for kind, n in flags["problem"].value_counts().items()]
+    given = [count("stimuli", "stimulus", "stimuli"), count("inhibitors", "inhibitor")]
+    given = [text for text in given if not text.startswith("0")] or ["no treatment"]
+    problems = flags["problem"].value_counts().items()
+    found = [counted(n, *PROBLEMS.get(str(kind), [str(kind)])) for kind, n in problems]
     return (
         f"{lines or 'The data'}: {count('readouts', 'readout')} at {count('times', 'time')}, in "
-        f"{count('conditions', 'condition')} of {count('stimuli', 'stimulus', 'stimuli')} and "
-        f"{count('inhibitors', 'inhibitor')}. Quality control flagged {', '.join(found) or 'nothing'}."
+        f"{count('conditions', 'condition')} of {' and '.join(given)}. "
+        f"Quality control flagged {', '.join(found) or 'nothing'}."
     )
+
+
+def assumptions(network: SignedNetwork) -> list[str]:
+    """The scale and noise of a fitted ``network``, and what it assumed or could not tell."""
+    experiment = network.experiment_
+    scale = f"Values were taken on the scale '{experiment.scale.name}' (see --scale)"
+    return [
+        f"{scale}, and an effect is a {experiment.scale.unit}.",
+        f"The noise was {experiment.noise_source}.",
+        *network.notes_,
+    ]
+
+
+def repeated(network: SignedNetwork) -> list[str]:
+    """How many links of a ``network`` hold between its plates or replicates, if it has any."""
+    if len(network.data_) > MAX_REPEATED or (scores := network.validate()).empty:
+        return []
+    own, chance = scores["share"]
+    return [
+        f"Of {counted(scores['links'].iloc[0], 'link')} found in one plate or replicate alone, "
+        f"{own:.0%} keep their signs in the others. By chance, {chance:.0%} would."
+    ]
 
 
 def link_findings(networks: CellLines, links: pd.DataFrame) -> Iterator[str]:
