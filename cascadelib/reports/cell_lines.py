@@ -17,7 +17,7 @@ from cascadelib.files.text import fold, listed
 from cascadelib.reports import showing
 
 MAX_LINES = 500
-MAX_DRAWN = 12
+MAX_DRAWN, FEW = 15, 4
 WORKERS_START = 3.0  # seconds of work below which starting other processes costs more than it saves
 
 
@@ -113,8 +113,19 @@ class CellLines(dict[str, Any]):
             for number, (line, stem) in enumerate(stems.items(), start=1)
         }
 
+    def some(self, most: int, done: str) -> "CellLines":
+        """At ``most`` so many lines, evenly spaced. Of more, it says that only these are ``done``."""
+        names = list(self)[:: -(-len(self) // most)]
+        if len(names) < len(self):
+            showing.say([f"To save time, {len(names)} of {len(self)} cell lines were {done}."])
+        return CellLines({line: self[line] for line in names}, self.jobs)
+
     def drawn(self, most: int = MAX_DRAWN) -> list[tuple[str, str]]:
-        """The first ``most`` lines with their file endings, to draw. It says if any remain."""
+        """The first ``most`` lines with their file endings, to draw. It says if any remain.
+
+        Of very many lines, a few are enough to show what the figures are like.
+        """
+        most = most if len(self) <= 2 * MAX_DRAWN else min(most, FEW)
         other = "--cell-line NAME draws any other."
         return showing.first(self.endings().items(), most, "cell lines", other)
 
@@ -142,6 +153,7 @@ class CellLines(dict[str, Any]):
         # Under a command, the kernel's own error stream is the user's terminal.
         screen = sys.__stderr__ if showing.RUNNERS_FOLDER else sys.stderr
         style: dict[str, Any] = dict(unit="line", leave=False, file=screen, delay=0.5)
+        style["mininterval"] = 0.2 if screen and screen.isatty() else 2  # spare a log
         bar = tqdm(results(), f"    {label}", len(self), disable=len(self) < 2, **style)
         return CellLines(zip(self, bar, strict=True), self.jobs)
 

@@ -7,8 +7,10 @@ from cascadelib.conditions import join, split, without_dose
 from cascadelib.experiment.measurements import UNTREATED
 from cascadelib.experiment.quality import Checked
 from cascadelib.experiment.scale import quantile
+from cascadelib.reports.showing import say
 
 TREATED = ["stimuli", "inhibitors"]
+MAX_WELLS = 120_000  # values, that the page can hold
 ARMS = ["neither", "stimulus", "inhibitor", "both"]
 
 
@@ -72,6 +74,25 @@ def checked_wells(experiment: Checked, rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(quality=labels, used=used.mask(is_same))
 
 
+def nearest_wells(wells: pd.DataFrame, links: pd.DataFrame) -> pd.DataFrame:
+    """All ``wells``, or of very many, those with no treatment beyond their readout's ``links``.
+
+    If some treatment was never given alone, as many others are allowed as it needs.
+    """
+    if len(wells) <= MAX_WELLS:
+        return wells
+    say(["The data is large, so a link opens only the wells of its readout's linked treatments."])
+    condition = wells.groupby(TREATED, sort=False).ngroup().to_numpy()
+    given = _has_treatment(wells.iloc[np.unique(condition, return_index=True)[1]], TREATED)
+    linked = _has_treatment(links, ["stimulus", "inhibitor"]).reindex(columns=given.columns, fill_value=False)
+    linked = linked.groupby(links["readout"].to_numpy()).any()
+    others = given.to_numpy(dtype=int) @ ~linked.to_numpy().T
+    allowed = given.mul(given.sum(axis=1), axis=0).where(given).min().max() - 1
+    readout = linked.index.get_indexer(wells["readout"])
+    near = np.column_stack([others <= allowed, np.zeros(len(given), dtype=bool)])  # -1: no link
+    return wells[near[condition, readout]]
+
+
 def link_wells(experiment: Checked, links: pd.DataFrame) -> pd.DataFrame:
     """Each well's ``response`` in the readout, and at the time, of each of a few ``links``.
 
@@ -96,6 +117,13 @@ def link_wells(experiment: Checked, links: pd.DataFrame) -> pd.DataFrame:
     table = table.assign(response=level - rest, arm=arms, faint=np.array(faint, dtype=bool))
     table.attrs = {"unit": experiment.scale.unit}
     return table
+
+
+def _has_treatment(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """Whether each row names each treatment, at whatever dose."""
+    codes, texts = pd.factorize(table[columns[0]] + "+" + table[columns[1]])
+    names = [dict.fromkeys(map(without_dose, split(text)), True) for text in texts]
+    return pd.DataFrame(names, range(len(texts))).notna().take(codes)
 
 
 def _untreated(experiment: Checked) -> np.ndarray:
