@@ -148,7 +148,16 @@ def _cells(grid: pd.DataFrame, ax: Axes, unit: str) -> None:
     limit = float(np.quantile(np.abs(grid.fillna(0)), 0.99)) or 1.0
     bar = dict(label=unit, shrink=min(16 / len(grid), 1), pad=0.02)
     bare = dict(xticklabels=False, yticklabels=False)  # seaborn would lay them out twice
-    sns.heatmap(grid, ax=ax, cmap="vlag", vmin=-limit, vmax=limit, cbar_kws=bar, **bare)
+    sns.heatmap(
+        grid,
+        ax=ax,
+        cmap="vlag",
+        vmin=-limit,
+        vmax=limit,
+        cbar_kws=bar,
+        rasterized=grid.size > 1000,
+        **bare,
+    )
     ax.set_xticks(np.arange(grid.shape[1]) + 0.5, grid.columns, size=7, rotation=90)
     ax.set_yticks(np.arange(len(grid)) + 0.5, grid.index, size=7, rotation=0)
     ax.tick_params(length=0)

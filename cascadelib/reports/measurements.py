@@ -84,7 +84,9 @@ def nearest_wells(wells: pd.DataFrame, links: pd.DataFrame) -> pd.DataFrame:
     say(["The data is large, so a link opens only the wells of its readout's linked treatments."])
     condition = wells.groupby(TREATED, sort=False).ngroup().to_numpy()
     given = _has_treatment(wells.iloc[np.unique(condition, return_index=True)[1]], TREATED)
-    linked = _has_treatment(links, ["stimulus", "inhibitor"]).reindex(columns=given.columns, fill_value=False)
+    linked = _has_treatment(links, ["stimulus", "inhibitor"]).reindex(
+        columns=given.columns, fill_value=False
+    )
     linked = linked.groupby(links["readout"].to_numpy()).any()
     others = given.to_numpy(dtype=int) @ ~linked.to_numpy().T
     allowed = given.mul(given.sum(axis=1), axis=0).where(given).min().max() - 1

@@ -19,7 +19,9 @@ from cascadelib.reports.cell_lines import CellLines
 from cascadelib.reports.showing import counted
 
 MAX_REPEATED = 50_000  # values; refitting each replicate of more would double the wait
-PROBLEMS = {"plate shares no condition": ["plate that cannot be compared", "plates that cannot be compared"]}
+PROBLEMS = {
+    "plate shares no condition": ["plate that cannot be compared", "plates that cannot be compared"]
+}
 REFERENCES = [
     "Eduati et al. (2010). A Boolean approach to linear prediction for signaling network modeling. "
     "PLoS ONE 5(9):e12789. doi:10.1371/journal.pone.0012789"

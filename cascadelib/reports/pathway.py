@@ -66,7 +66,9 @@ def summary(model: PathwayModel | None, missing: pd.DataFrame | None) -> str:
     if len(helpful := missing[missing["gain"] > 0]):
         parts.append(f"The edge that it lacks most is {_names(helpful)[0]}.")
     if len(model.rewired_):
-        parts.append(f"Rewired: {listed(_names(model.rewired_) + ' in ' + model.rewired_['cell_line'], 3)}.")
+        parts.append(
+            f"Rewired: {listed(_names(model.rewired_) + ' in ' + model.rewired_['cell_line'], 3)}."
+        )
     if len(model.unmatched_):
         parts.append(f"{counted(len(model.unmatched_), 'name')} matched no node.")
     return " ".join(parts)

@@ -1,5 +1,6 @@
 """A result table twice over: its first rows as HTML, and all of it for the page's script."""
 
+import math
 from html import escape
 from typing import Any
 from urllib.parse import quote
@@ -7,7 +8,7 @@ from urllib.parse import quote
 import pandas as pd
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 10, 40
-MAX_CELLS = 300_000  # of one table on the page, which then stays quick to open and to search
+MAX_CELLS = 200_000  # of one table on the page, which then stays quick to open and to search
 MAX_CELLS_BEHIND = 1_000_000  # measurements are only shown a few at a time
 
 
@@ -34,8 +35,11 @@ def encoded(table: pd.DataFrame, name: str, cells: int = MAX_CELLS) -> dict[str,
     columns = []
     for title, column in shown.items():
         is_number = column.dtype.kind in "iuf"
-        codes, values = pd.factorize(column if is_number else column.map(_text), sort=True)
-        merged, labels = pd.factorize(pd.Series(["", *map(_text, values)]))  # -1, missing, is ""
+        is_plain = is_number or column.dtype != object  # else its cells may not sort together
+        codes, values = pd.factorize(column if is_plain else column.map(_text), sort=True)
+        merged, labels = pd.factorize(
+            pd.Series(["", *map(_text, values.tolist())])
+        )  # -1, missing, is ""
         ranks = merged[codes + 1].tolist()
         columns.append(dict(title=str(title), labels=list(labels), codes=ranks, number=is_number))
     is_cut = shown.shape != filled.shape
@@ -58,8 +62,6 @@ def _filled(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _text(cell: Any) -> str:
-    if pd.isna(cell) is True:
-        return ""
-    if isinstance(cell, float):
-        return f"{cell:.0f}" if 1000 <= abs(cell) < 1e12 else f"{cell + 0.0:.3g}"
-    return str(cell)
+    if isinstance(cell, float) and not math.isnan(cell):
+        return f"{cell:.0f}" if 999.5 <= abs(cell) < 1e12 else f"{cell + 0.0:.3g}"
+    return "" if pd.isna(cell) is True else str(cell)

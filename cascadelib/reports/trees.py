@@ -13,10 +13,11 @@ from cascadelib.files.measurements import read_measurements
 from cascadelib.files.sheet import Paths
 from cascadelib.files.text import fold, listed
 from cascadelib.reports.cell_lines import CellLines
-from cascadelib.reports.showing import counted, first
+from cascadelib.reports.showing import counted, first, say
 from cascadelib.trees.study import SignalResponse
 
 MAX_SENTENCES = 4  # rules among the findings
+MAX_CONDITIONS, MAX_BEHIND = 20_000, 500
 REFERENCES = [
     "Hautaniemi et al. (2005). Modeling of signal–response cascades using decision tree "
     "analysis. Bioinformatics 21(9):2027–2035. doi:10.1093/bioinformatics/bti278"
@@ -35,11 +36,12 @@ def columns(declaration: Declaration, table: pd.DataFrame) -> dict[str, Any]:
 
 
 class Tested(NamedTuple):
-    """A ``study`` that holds its validation, its ``rules``, and their ``stability``."""
+    """A ``study`` that holds its validation, its ``rules``, their ``stability`` and ``conditions``."""
 
     study: SignalResponse
     rules: pd.DataFrame
     stability: pd.DataFrame
+    conditions: pd.DataFrame
 
 
 def tested(study: SignalResponse, by: str | None, permutations: int, resamples: int) -> Tested:
@@ -47,13 +49,22 @@ def tested(study: SignalResponse, by: str | None, permutations: int, resamples: 
     study.validate(by, permutations)
     stability, rules = study.stability(resamples), study.rules_
     last = rules.columns.isin(["share_of_rows", "purity", "share_of_class"])
-    return Tested(study, rules.iloc[:, last.argsort(kind="stable")], stability)
+    return Tested(study, rules.iloc[:, last.argsort(kind="stable")], stability, study.conditions_)
 
 
-def rows_of_rules(study: SignalResponse, rows: pd.DataFrame) -> pd.DataFrame:
-    """The measured ``rows``, replicates and all, under the rules of the ``study`` that they meet."""
-    own, conditions = study.model_.columns, study.conditions_
-    if not own.treatment or len(conditions) == len(rows):
+def rows_of_rules(result: Tested, rows: pd.DataFrame) -> pd.DataFrame:
+    """The measured ``rows``, replicates and all, each with its rule in a tested ``result``.
+
+    Of very many conditions, each rule keeps its first few.
+    """
+    study, conditions = result.study, result.conditions
+    own, is_one_each = study.model_.columns, len(conditions) == len(rows)
+    if len(conditions) > MAX_CONDITIONS:
+        conditions = conditions.groupby("rule").head(MAX_BEHIND)
+        say(
+            [f"Each rule opens its first {MAX_BEHIND} conditions. The table of conditions has all."]
+        )
+    if not own.treatment or is_one_each:
         return conditions
     used = [signal for name in study.model_.used for signal in study.model_.members(name)[:3]]
     courses = [name for name in own.courses if any(name in signal for signal in used)]
@@ -65,9 +76,12 @@ def rows_of_rules(study: SignalResponse, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def scaled_root(study: SignalResponse, factor: float) -> pd.DataFrame:
-    """`what_if` the first split's ``signal`` in ``study`` is scaled by ``factor``, if it has one."""
+    """`what_if` the first split's ``signal`` in ``study`` is scaled by ``factor``, if it has one.
+
+    Among very many conditions, a row for each would tell nothing, and there is none.
+    """
     root = study.nodes_.iloc[0]
-    if root["left"] < 0:
+    if root["left"] < 0 or root["measured"] > MAX_CONDITIONS:
         return pd.DataFrame()
     shift = study.what_if(root["feature"], factor).round({"before": 4, "after": 4})
     shift.insert(0, "signal", root["feature"])
@@ -112,7 +126,9 @@ def classed(rows: pd.DataFrame, study: SignalResponse) -> pd.DataFrame:
     labels = [name for name in rows if fold(name) in map(fold, study.model_.columns.labels)]
     predicted = study.predict(rows)
     parts = [rows[labels], rows.drop(columns=labels)]
-    before, after = (x.rename(columns={name: f"{name} (given)" for name in predicted}) for x in parts)
+    before, after = (
+        x.rename(columns={name: f"{name} (given)" for name in predicted}) for x in parts
+    )
     return pd.concat([before, predicted, after], axis=1)
 
 

@@ -76,7 +76,10 @@ def test_nothing_tested_never_reads_as_no_link(plate, tidy):
     for name, data in {"untestable": untestable, "flat": flat}.items():
         networks = CellLines({"": data}).fit(SignedNetwork(noise=NOISE))
         said[name] = " ".join(network.link_findings(networks, networks.table("links_")))
-    assert ("Nothing could be tested" in said["untestable"], "No link" in said["untestable"]) == (True, False)
+    assert ("Nothing could be tested" in said["untestable"], "No link" in said["untestable"]) == (
+        True,
+        False,
+    )
     assert said["flat"].startswith("No link passes")
 
 
@@ -90,6 +93,6 @@ def test_the_summary_does_not_grow_with_the_lines(plate):
 def test_every_replicate_is_behind_the_rule_of_its_condition():
     screen = drug_screen(n_drugs=2, n_replicates=3)
     study = SignalResponse("mitosis", "dose", "drug", "replicate").fit(screen)
-    rows = trees.rows_of_rules(study, screen)
+    rows = trees.rows_of_rules(trees.tested(study, None, 0, 2), screen)
     assert sorted(rows["mitosis"].dropna()) == sorted(screen["mitosis"].dropna())
     assert rows["rule"].value_counts().to_dict() == (3 * study.rules_["measured"]).to_dict()
