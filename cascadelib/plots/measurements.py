@@ -87,12 +87,12 @@ def link_wells(wells: pd.DataFrame, ax: Axes) -> None:
     """Draw a table of `link_wells` on ``ax``: a row for each link, and a dot for each well."""
     row, links = pd.factorize(wells["link"])
     y = row + 0.17 * (pd.Index(list(ARMS)).get_indexer(wells["arm"]) - 1.5)
-    faint, x, colour = wells["faint"], wells["response"], wells["arm"].map(ARMS).tolist()
+    faint, x, colour = wells["faint"].to_numpy(), wells["response"], wells["arm"].map(ARMS).tolist()
     ax.hlines(
         np.arange(len(links)) + 0.5, 0, 1, "#DDDDDD", lw=0.5, transform=ax.get_yaxis_transform()
     )
     ax.axvline(0, color="black", linewidth=0.5)
-    ax.scatter(x, y, np.where(faint, 5, 18), colour, alpha=np.where(faint, 0.4, 1), linewidths=0)
+    ax.scatter(x, y, np.where(faint, 5, 18), colour, linewidths=0).set_alpha(1 - 0.6 * faint)
     ax.set_yticks(range(len(links)), links, size=7.5)
     ax.set(xlabel=f"{wells.attrs['unit']} from untreated cells", ylim=(len(links) - 0.5, -0.5))
     ax.figure.set_figheight(1.1 + 0.27 * len(links))  # type: ignore[union-attr]

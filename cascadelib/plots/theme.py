@@ -74,7 +74,7 @@ def panels(
 def grid(
     count: int, columns: int = 3, *, title: str = "", synthetic: bool = False
 ) -> tuple[Figure, list[Axes]]:
-    """`panels` for ``count`` plots, in rows of ``columns``, with its ``title`` and ``synthetic``."""
+    """`panels` for ``count`` plots, in rows of ``columns``, with ``title`` and ``synthetic``."""
     across = max(min(count, columns), 1)
     rows, width = -(-count // across), PAGE_WIDTH * min((across + 0.5) / columns, 1)
     height = 0.5 + 1.9 * rows

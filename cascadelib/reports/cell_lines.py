@@ -114,7 +114,7 @@ class CellLines(dict[str, Any]):
         }
 
     def some(self, most: int, done: str) -> "CellLines":
-        """At ``most`` so many lines, evenly spaced. Of more, it says that only these are ``done``."""
+        """Up to ``most`` lines, evenly spaced. Of more, it says that only these were ``done``."""
         names = list(self)[:: -(-len(self) // most)]
         if len(names) < len(self):
             showing.say([f"To save time, {len(names)} of {len(self)} cell lines were {done}."])

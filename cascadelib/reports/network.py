@@ -140,7 +140,8 @@ def link_findings(networks: CellLines, links: pd.DataFrame) -> Iterator[str]:
         found = links.groupby("link").agg(lines=("cell_line", "nunique"), k=("k", "min"))
         top = found.sort_values(["lines", "k"], ascending=False).head(3)["lines"]
         names = [f"{link} (in {n} of {len(counts)})" for link, n in top.items()]
-        yield f"{'Most widely found' if top.iloc[0] > 1 else 'None is shared. The strongest'}: {'; '.join(names)}."
+        lead = "Most widely found" if top.iloc[0] > 1 else "None is shared. The strongest"
+        yield f"{lead}: {'; '.join(names)}."
 
 
 def methods(networks: CellLines) -> Iterator[str]:
@@ -161,8 +162,10 @@ def methods(networks: CellLines) -> Iterator[str]:
         "Extending Eduati et al. (2010), each stimulus's effect on each readout, and each "
         "inhibitor's, was estimated from all pairs of conditions that differed by that treatment "
         f"({network.experiment_.scale.unit}), and scored {course[network.test]}. Links were called "
-        f"{_rule(network)}{'' if network.signed else ', for stimuli that raise and inhibitors that lower'}."
+        f"{_rule(network)}."
     )
+    if not network.signed:
+        yield "Only stimuli that raise and inhibitors that lower a readout were sought."
 
 
 def _rule(network: SignedNetwork) -> str:

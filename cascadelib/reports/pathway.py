@@ -31,7 +31,7 @@ def fitted(model: PathwayModel, data: pd.DataFrame) -> PathwayModel | None:
 
 
 def export(model: PathwayModel) -> None:
-    """Write a fitted ``model``: all edges as GraphML, and as SIF and SBML-qual those not refuted."""
+    """Write a fitted ``model``: all edges as GraphML, and those not refuted as SIF and SBML."""
     edges = model.edges_.replace([np.inf, -np.inf], np.nan)
     network.export(edges[edges["verdict"] != "not supported"], "pathway")
     write_graphml(edges, output_folder() / "pathway.graphml")
@@ -44,8 +44,8 @@ def known_links(networks: CellLines, links: pd.DataFrame, prior: pd.DataFrame) -
     network = max(networks.values(), key=lambda each: len(each.effects_))
     share, known = prior_share(network.effects_, prior, network.nodes_), links["prior"] == "known"
     return [
-        f"The prior predicts {known.sum():,} of {counted(len(links), 'link')} ({known.mean():.0%}), "
-        f"and would pass {share:.0%} of all possible ones."
+        f"The prior predicts {known.sum():,} of {counted(len(links), 'link')} "
+        f"({known.mean():.0%}), and would pass {share:.0%} of all possible ones."
     ]
 
 
@@ -81,7 +81,8 @@ def rivals(scores: pd.DataFrame) -> list[str]:
     share = scores["share"]
     return [
         f"On hidden mixtures the pathway's squared error is {share['PathwayModel']:.2f} times "
-        f"linear regression's. That of the model without a network is {share['CombinationModel']:.2f}."
+        f"linear regression's. For CombinationModel, which has no network, it is "
+        f"{share['CombinationModel']:.2f} times."
     ]
 
 
@@ -90,10 +91,10 @@ def methods(model: PathwayModel | None) -> Iterator[str]:
     if model is not None:
         yield (
             f"The strengths of a prior network of {counted(len(model.edges_), 'edge')} were fitted "
-            f"at time {model.time_:g} by modular response analysis (Kholodenko et al. 2002; Klinger "
-            "et al. 2013), with the prior's signs, weak normal priors, and random effects for wells "
-            "and for treatments' side effects. Missing edges were shortlisted by a score test, "
-            "ranked by marginal likelihood, and checked on hidden conditions."
+            f"at time {model.time_:g} by modular response analysis (Kholodenko et al. 2002; "
+            "Klinger et al. 2013), with the prior's signs, weak normal priors, and random effects "
+            "for wells and for treatments' side effects. Missing edges were shortlisted by a score "
+            "test, ranked by marginal likelihood, and checked on hidden conditions."
         )
 
 

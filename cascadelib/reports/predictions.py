@@ -19,7 +19,7 @@ SIZES = [(1, 1), (2, 0), (0, 2), (1, 2), (2, 1), (2, 2)]
 
 
 def unmeasured_pairs(experiment: Experiment, most: int = MAX_DEFAULT_VALUES) -> pd.DataFrame:
-    """New mixes of up to two stimuli and two inhibitors of an ``experiment``, for ``most`` values."""
+    """An ``experiment``'s new mixes of up to two stimuli and two inhibitors: ``most`` values."""
     mixes = (
         (first, second)
         for stimuli, inhibitors in SIZES

@@ -65,7 +65,8 @@ class Report:
         ``if_empty``, a table without rows is not saved, and that sentence stands in its place.
         """
         if table.empty and if_empty is not None:
-            return showing.say(filter(None, [if_empty]))
+            showing.say(filter(None, [if_empty]))
+            return
         table = table.reset_index() if any(table.index.names) else table.reset_index(drop=True)
         write_csv(table, self.folder / "tables" / f"{name}.csv")
         if show and len(table):

@@ -26,7 +26,7 @@ def show(html: str, text: str) -> None:
 
 
 def first(items: Iterable[Item], most: int, plural: str, rest: str = "") -> list[Item]:
-    """The ``most`` first ``items``, to draw. Of more, it says how many ``plural`` and the ``rest``."""
+    """The first ``most`` of the ``items``. Of more ``plural``, it says so, and then ``rest``."""
     everything = list(items)
     if len(everything) > most:
         extent = f"The first {most} of {len(everything):,} {plural} are drawn."

@@ -36,7 +36,7 @@ def columns(declaration: Declaration, table: pd.DataFrame) -> dict[str, Any]:
 
 
 class Tested(NamedTuple):
-    """A ``study`` that holds its validation, its ``rules``, their ``stability`` and ``conditions``."""
+    """A validated ``study``, its ``rules``, their ``stability`` and ``conditions``."""
 
     study: SignalResponse
     rules: pd.DataFrame

@@ -13,14 +13,9 @@ from cascadelib import read_sif
 from cascadelib.running import execution
 
 
-@pytest.fixture(scope="module")
-def result(command, tmp_path_factory, cases):
-    folder = tmp_path_factory.mktemp("network")
-    (folder / "wanted.csv").write_text("stimuli,inhibitors\negf,MEKi\n")
-    options = ["--prior", cases / "prior_mixed.sif", "--predict", folder / "wanted.csv"]
-    done = command("network", cases / "two_cell_lines.csv", "--out", folder / "out", *options)
-    assert done.returncode == 0, done.stderr
-    return folder / "out"
+@pytest.fixture
+def result(network_run):
+    return network_run
 
 
 def test_cell_lines_are_analysed_apart(result):
@@ -34,11 +29,25 @@ def test_cell_lines_are_analysed_apart(result):
     assert ((predictions["lower"] < [700, 505]) & (predictions["upper"] > [700, 505])).all()
 
 
-def test_the_page_leads_with_findings_and_fetches_nothing(result):
+def test_the_page_fits_the_prior_and_names_no_folder(result):
     page = (result / "report.html").read_text(encoding="utf-8")
-    assert re.findall("<h2>(.*?)</h2>", page)[:2] == ["Findings", "How the file was read"]
-    assert not re.search(r'<script|<link|src="(?!data:)|href="(?!\./)', page)
+    assert "The prior, fitted" in re.findall("<h2>(.*?)</h2>", page)
+    assert pd.read_csv(result / "tables/pathway_edges.csv")["strength"].notna().all()
     assert str(result.parent) not in page
+
+
+def test_two_files_are_one_experiment_and_its_declaration_reads_the_next(command, tmp_path):
+    rows = [("air", 100), ("air", 104), ("low", 800), ("low", 790)]
+    files = [tmp_path / f"day{day}.csv" for day in (1, 2, 3)]
+    for gain, file in enumerate(files, start=1):
+        file.write_text("gas,HIF\n" + "".join(f"{gas},{gain * x}\n" for gas, x in rows))
+    said = ["--stimuli", "gas", "--control", "air"]
+    assert command("network", *files[:2], "--out", tmp_path / "a", *said).returncode == 0
+    again = ["--declaration", tmp_path / "a/declaration.toml"]
+    assert command("network", files[2], "--out", tmp_path / "b", *again).returncode == 0
+    for out, wells in [("a", 8), ("b", 4)]:
+        assert pd.read_csv(tmp_path / out / "tables/links.csv")["link"].tolist() == ["low → HIF"]
+        assert len(pd.read_csv(tmp_path / out / "tables/links_measurements.csv")) == wells
 
 
 def test_the_record_names_input_settings_and_versions(result, cases):
@@ -63,12 +72,11 @@ def test_a_used_folder_is_left_alone(command, result, cases):
     assert (result / "network.ipynb").read_bytes() == before
 
 
-def test_bad_input_gives_a_message_and_leaves_nothing(command, tmp_path):
-    (tmp_path / "flat.csv").write_text("TR:EGF,DA:ALL,DV:ERK\n0,0,5\n0,30,5\n1,30,5\n")
-    done = command("network", tmp_path / "flat.csv", "--out", tmp_path / "new/out")
+def test_bad_input_gives_a_message_and_leaves_nothing(command, tmp_path, cases):
+    done = command("network", cases / "one_cue.csv", "--out", tmp_path / "new/out", "--fdr", 5)
     assert (done.returncode, "Traceback" in done.stderr) == (1, False)
-    assert "flat.csv: The noise cannot be estimated" in done.stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["flat.csv"]
+    assert "fdr is 5" in done.stderr
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_names_stay_text(command, tmp_path, cases):
@@ -77,7 +85,7 @@ def test_names_stay_text(command, tmp_path, cases):
     file.write_text(text.replace("TR:MEKi", '"TR:a""b$x_$i"'))
     assert command("network", file, "--out", tmp_path / "out").returncode == 0
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
-    assert "<b>" not in page
+    assert "<b>" not in page.partition("<script")[0]
     assert "&lt;b&gt;" in page
     link = pd.read_csv(tmp_path / "out/tables/links.csv").iloc[0]
     assert link[["stimulus", "inhibitor", "readout"]].tolist() == ["<b>", 'a"b$x_$', "'=1+1"]

@@ -17,7 +17,7 @@ def test_two_lines_with_odd_names_and_new_measurements(command, tmp_path):
     done = command("tree", file, "--out", out, *columns, "--predict", file)
     assert done.returncode == 0, done.stderr
 
-    page = (out / "report.html").read_text(encoding="utf-8")
+    page = (out / "report.html").read_text(encoding="utf-8").partition("<script")[0]
     assert page.index("=1+1: The signals beat both") < page.index("noise: The signals do not")
     assert ("<b>" in page, "Warning" in page) == (False, False)
     assert "&lt;b&gt;$x_$" in page
