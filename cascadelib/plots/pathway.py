@@ -8,11 +8,12 @@ from matplotlib.patches import Patch
 
 from cascadelib.plots import graphs
 from cascadelib.plots.network import FILLS, INK
-from cascadelib.plots.theme import BLUE, PAGE_WIDTH, RED, panels
+from cascadelib.plots.theme import BLUE, RED, panels
 
 __all__ = ["figure"]
 
 THINNEST, THICKEST = 0.5, 3.6  # points
+LARGEST = np.array([11, 13])  # inches
 NODES = {"stimulus": FILLS["stimulus"], "measured": FILLS["readout"], "not measured": "white"}
 COLORS = {"raises": INK, "lowers": RED, "feedback": BLUE}
 STYLES = {"cannot be told": "dashed", "not supported": "dotted"}
@@ -39,7 +40,7 @@ def figure(edges: pd.DataFrame, nodes: pd.DataFrame, *, synthetic: bool = False)
         look = number, color, STYLES.get(edge["verdict"], "solid"), width, lowers
         arrows.append(graphs.Edge(edge["source"], edge["target"], *look, ranks=not back))
     size = graphs.natural_size(boxes, arrows, False)
-    width, height = size * min(1.15, 1.5 * PAGE_WIDTH / size[0])
+    width, height = size * min(1.15, *(LARGEST / size))
     whole, [ax] = panels(width=max(width, 4.2), height=height + 0.95, synthetic=synthetic)
     graphs.draw(boxes, arrows, ax)
     key = [
