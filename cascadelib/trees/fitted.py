@@ -29,13 +29,14 @@ def descend(tree: Tree, stand_ins: list[Surrogate], features: np.ndarray) -> np.
     """Each row's leaf. Where a value is missing a surrogate decides, or else the larger side."""
     at = np.zeros(features.shape[1], dtype=int)
     for node in tree.splits:
-        here = features[:, at == node]
-        left = np.full(here.shape[1], 2 * tree.counts[node + 1].sum() >= tree.counts[node].sum())
+        rows = np.flatnonzero(at == node)
         own = Surrogate(node, tree.feature[node], tree.threshold[node], True, 1, 1)
-        for split in reversed([own, *(s for s in stand_ins if s.node == node)]):
-            value = here[split.feature]
-            left = np.where(np.isnan(value), left, (value <= split.threshold) == split.same_way)
-        at[at == node] = np.where(left, node + 1, tree.right[node])
+        for split in [own, *(s for s in stand_ins if s.node == node)]:
+            value = features[split.feature, rows]
+            left = (value <= split.threshold) == split.same_way
+            at[rows], rows = np.where(left, node + 1, tree.right[node]), rows[np.isnan(value)]
+        is_larger = 2 * tree.counts[node + 1].sum() >= tree.counts[node].sum()
+        at[rows] = node + 1 if is_larger else tree.right[node]
     return at
 
 

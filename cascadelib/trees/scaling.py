@@ -50,9 +50,10 @@ class Scaling:
             first = values.index.get_level_values("dose") == self.reference.index[0][1]
             basal = np.ix_(first, logged & values.columns.isin(self.reference))
             data[basal] = np.maximum(data[basal], self.basal_floor)
-        positive = np.where(data > 0, data, np.inf)
-        least = np.fmin(minimum, positive.min(axis=0) / 2)  # a new blot may be fainter throughout
-        data[:, logged] = np.log2(np.where(data <= 0, least, data)[:, logged])
+        if (data <= 0).any():  # a new blot may be fainter throughout than the stored minimum
+            least = np.fmin(minimum, np.where(data > 0, data, np.inf).min(axis=0) / 2)
+            data = np.where((data <= 0) & logged, least, data)
+        np.log2(data, out=data, where=logged)
         if self.loaded:
             control = data[:, [values.columns.get_loc(self.loading_control)]]
             data[:, values.columns.isin(self.loaded)] -= control

@@ -196,7 +196,7 @@ class SignalResponse(Settings):
     def _evidence(self) -> saving.Evidence:
         self._reach()
         if self.evidence_.recurs is None and "dataset_" in vars(self) and not self.simulates:
-            self.stability()
+            self.stability(N_RESAMPLES)
         return self.evidence_
 
 

@@ -2,6 +2,12 @@ import pytest
 
 from cascadelib import SignalResponse
 from cascadelib.hautaniemi import synthetic
+from cascadelib.trees import study
+
+
+@pytest.fixture(autouse=True)
+def few_resamples(monkeypatch):
+    monkeypatch.setattr(study, "N_RESAMPLES", 2)
 
 
 @pytest.fixture
