@@ -44,6 +44,15 @@ class Experiment:
         # With a single time, even one called 0, the values are outcomes and not baselines.
         self.is_start = (self.times <= 0) & (self.times < self.times[-1])
         self.nodes: dict[str, str] = dict(data.attrs.get("nodes") or {})
+        self.known_scale: str | None = data.attrs.get("scale")
+        control = values[condition == self.row.get(UNTREATED, -1)]
+        if (
+            not self.known_scale
+            and len(control) > 2
+            and not control.any()
+            and (values < 0).sum() > 2
+        ):
+            self.known_scale = "difference"  # no intensity is 0 in every readout of the control
         self._take(data, condition, readout, time, values)
 
     def _take(self, data: pd.DataFrame, *columns: np.ndarray) -> None:

@@ -36,37 +36,37 @@ def require_noise(noise: object) -> None:
 
 
 class Evidence(NamedTuple):
-    """The differences that show an experiment's noise, and its levels at time 0."""
+    """The differences that show an experiment's noise, and its levels at time 0 and later."""
 
     replicates: Differences
-    apart: Differences
-    crossed: Differences
+    neighbours: list[Differences]
     start: np.ndarray
+    later: np.ndarray
 
 
 def readout_noise(
     plain: Scale, evidence: Evidence, given: KnownNoise | None
 ) -> tuple[Scatter, str]:
     """Each readout's noise, and in words where it came from. NaN if nothing shows it."""
-    replicates, apart, crossed, start = evidence
-    ones = np.ones(apart.levels.shape[1])
-    later = crossed.levels[~np.isnan(crossed.levels)]
+    replicates, neighbours, *levels = evidence
+    start, later = (part[~np.isnan(part)] for part in levels)
+    ones = np.ones(replicates.levels.shape[1])
     repeated = np.count_nonzero(~np.isnan(replicates.on(plain))) * replicates.worth
     enough = bool(repeated >= max(MIN_REPLICATE_DOF, len(ones)))
     if given:
         sd, cv = max(given.sd, 1e-9 * given.cv * np.abs(later).max(initial=1)), given.cv
         steady = Scale(plain.name, ones * sd / cv if cv else None)
         return Scatter(steady, ones * (cv / np.log(2) if cv else sd) ** 2, ones * np.inf), "given"
-    if not enough and _is_idealised(start[~np.isnan(start)], later):
+    if not enough and _is_idealised(start, later):
         return Scatter(
             Scale(plain.name), ones * (np.ptp(later) / 10) ** 2, ones * np.inf
         ), IDEALISED
 
-    steady = steady_scale(plain, replicates if enough else apart, enough)
+    steady = steady_scale(plain, replicates if enough else neighbours[0], enough)
     if not enough:
         source = "estimated without replicates, from the differences that look like noise"
-        return Scatter(steady, *shrunk(*_estimate(steady, [replicates, apart, crossed]))), source
-    own, quietest = (_estimate(steady, kinds) for kinds in ([replicates], [apart, crossed]))
+        return Scatter(steady, *shrunk(*_estimate(steady, [replicates, *neighbours]))), source
+    own, quietest = (_estimate(steady, kinds) for kinds in ([replicates], neighbours))
     # Neighbours add evidence to a few replicates, but effects must not be taken for noise.
     limit = shrunk(*own)[0]
     others = np.clip(quietest[0], limit / 2, limit * 2), quietest[1]

@@ -27,7 +27,7 @@ from cascadelib.experiment.wells import (
 FLAGS = ["problem", "plate", "stimuli", "inhibitors", "time", "well", "readout", "value"]
 FLAGS += ["size", "action"]
 OUTLYING = 6.0  # standard deviations from the other replicates
-FEW_PAIRS = 10  # with fewer, time 0 is needed to show the noise
+FEW_PAIRS = 6  # with fewer, resting cells over time are needed to show the noise
 TAIL_DOF = 4
 MAX_READOUTS = 200  # more no longer change which wells fail
 
@@ -51,7 +51,7 @@ class Checked(Experiment):
     def _take(self, data: pd.DataFrame, *columns: np.ndarray) -> None:
         condition, readout, time, value = columns
         well, levels = self._arrange(data, *columns)
-        self.scale = Scale.of(levels, data.attrs.get("scale"))
+        self.scale = Scale.of(levels, self.known_scale)
         self._found: list[pd.DataFrame] = []
         self.notes: list[str] = []
         levels = self._without_outliers(self._aligned(self._without_failures(levels)))
@@ -149,10 +149,11 @@ class Checked(Experiment):
         self._found.append(pd.DataFrame(found))
         if plates.block.any():
             sets = pd.Series(self.plates).groupby(plates.block).agg(", ".join)
+            more = " | …" * (len(sets) > 10)
             self.notes.append(
-                f"These plates share no condition: {' | '.join(sets[:10])}{' | …' * (len(sets) > 10)}. A difference between them "
-                "cannot be told from a treatment's effect, so none is claimed. Put an untreated "
-                "control on every plate."
+                f"These plates share no condition: {' | '.join(sets[:10])}{more}. A difference "
+                "between them cannot be told from a treatment's effect, so none is claimed. Put an "
+                "untreated control on every plate."
             )
         return self._moved(levels, plates.offset[wells.plate])
 
@@ -203,11 +204,12 @@ class Checked(Experiment):
         mean, later = ratio(total, count), ~self.is_start
         pairs = condition_pairs(self.conditions, adjacent=True)
         apart, crossed = scatter.neighbours(mean[:, later], count[:, later], pairs)
-        if len(apart.rows) < FEW_PAIRS:
+        kinds = [apart, crossed]
+        if len(pairs.low) < FEW_PAIRS:
             unstimulated = np.array([not stimuli for stimuli, _ in self.conditions])
             resting = (unstimulated[:, None] | self.is_start) & count.any(axis=2)
-            apart = scatter.at_rest(mean, count, resting, apart)
-        return Evidence(replicates, apart, crossed, mean[:, self.is_start])
+            kinds = [*scatter.at_rest(mean, count, resting, apart), crossed]
+        return Evidence(replicates, kinds, mean[:, self.is_start], mean[:, later])
 
     def _moved(self, levels: np.ndarray, shift: np.ndarray) -> np.ndarray:
         return levels - shift if self.scale.knee is None else levels / 2**shift

@@ -162,15 +162,13 @@ def neighbours(
 
 def at_rest(
     mean: np.ndarray, count: np.ndarray, resting: np.ndarray, apart: Differences
-) -> Differences:
-    """``apart``, joined by the differences among the values where no stimulus has acted.
+) -> tuple[Differences, Differences]:
+    """The differences among values where no stimulus has acted: joined to ``apart``, and alone.
 
     ``mean`` and ``count`` are by condition, time and readout, and ``resting`` by the first two.
     """
     rows = np.column_stack([np.arange(resting.sum() - 1), np.arange(1, resting.sum())])
-    return Differences(
-        np.vstack([apart.levels, mean[resting]]),
-        np.vstack([apart.weight, count[resting]]),
-        np.vstack([apart.rows, rows + len(apart.levels)]),
-        0.7,
-    )
+    alone = Differences(mean[resting], count[resting], rows, 0.7)
+    levels, weight = (np.vstack(both) for both in zip(apart[:2], alone[:2], strict=True))
+    rows = np.vstack([apart.rows, rows + len(apart.levels)])
+    return Differences(levels, weight, rows, alone.worth), alone

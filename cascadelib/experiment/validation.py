@@ -107,7 +107,7 @@ class _Plain:
     def __init__(self, data: pd.DataFrame) -> None:
         experiment = Experiment(data)
         self._readouts = pd.Index(experiment.readouts)
-        self._scale = Scale.of(experiment.mean.swapaxes(1, 2), data.attrs.get("scale"))
+        self._scale = Scale.of(experiment.mean.swapaxes(1, 2), experiment.known_scale)
 
     def of(self, readouts: pd.Series) -> Scale:
         return self._scale.take(self._readouts.get_indexer(readouts))

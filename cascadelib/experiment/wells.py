@@ -86,9 +86,9 @@ def failed_wells(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each well's shift, which is 0 unless it failed, and whether undoing the shift mends it.
 
-    A well fails if most of its readouts miss by at least ``least``, which is twofold or 0, and by far more than other
-    wells do. It is judged by its replicates or, without any, by its relatives. The worst is set
-    aside first, since it makes its relatives look wrong too.
+    A well fails if most of its readouts miss by ``least``, which is twofold or 0, and by far more
+    than other wells do. It is judged by its replicates or, without any, by its relatives. The
+    worst is set aside first, since it makes its relatives look wrong too.
     """
     shifts, mended = np.zeros(len(values)), np.zeros(len(values), dtype=bool)
     unit = wells.groups("condition", "time", "plate")

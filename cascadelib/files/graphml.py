@@ -1,5 +1,6 @@
 """Networks as GraphML, for Cytoscape, Gephi and networkx."""
 
+import math
 from pathlib import Path
 
 import networkx as nx
@@ -16,7 +17,11 @@ def write_graphml(edges: pd.DataFrame, path: str | Path) -> None:
     """
     graph, types = nx.MultiDiGraph(), {}
     for key, (edge, row) in enumerate(zip(as_edges(edges), edges.to_dict("records"), strict=True)):
-        extra = {str(name): value for name, value in row.items() if pd.notna(value) and value != ""}
+        extra = {
+            str(name): value
+            for name, value in row.items()
+            if pd.notna(value) and value not in ("", math.inf, -math.inf)
+        }
         for end, name in [("source", edge.source), ("target", edge.target)]:
             extra.pop(end, None)
             if kind := extra.pop(f"{end}_type", None):

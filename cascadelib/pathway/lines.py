@@ -147,10 +147,3 @@ class Logs:
         middle, half = steady.forward(self.back(levels)), np.sqrt(variance) / 2
         low, high = (self.scale.forward(steady.back(middle + step)) for step in (-half, half))
         return np.nan_to_num(self.factor * (high - low)) ** 2
-
-
-def holds_changes(experiment: Checked) -> bool:
-    """Whether values are signed, or are taken from a control that is 0 in every readout."""
-    control = experiment.mean[experiment.row.get(UNTREATED, slice(0))]
-    is_zero = (control == 0).sum() > 2 and not np.nan_to_num(control).any()
-    return experiment.scale.name == "difference" or bool(is_zero and (experiment.mean < 0).any())

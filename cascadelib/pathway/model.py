@@ -19,7 +19,7 @@ from cascadelib.model import Model
 from cascadelib.pathway import estimates, revisions
 from cascadelib.pathway.fitting import Fit
 from cascadelib.pathway.layout import EDGE_COLUMNS, Layout, checked_edges
-from cascadelib.pathway.lines import Line, Logs, holds_changes
+from cascadelib.pathway.lines import Line, Logs
 
 BATCH = 256  # conditions solved at once, to bound the memory
 
@@ -57,7 +57,7 @@ class PathwayModel(Model):
         self._data = data
         self._tables = {str(n): t for n, t in data.groupby(names, sort=False)} or {"": data}
         experiments = {name: Checked(table, self.noise) for name, table in self._tables.items()}
-        if not data.attrs.get("scale") and any(map(holds_changes, experiments.values())):
+        if len({experiment.scale.name for experiment in experiments.values()}) > 1:
             for name, table in self._tables.items():  # the lines must share one scale
                 table.attrs["scale"] = "difference"
                 experiments[name] = Checked(table, self.noise)

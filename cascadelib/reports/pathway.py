@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from cascadelib.discovery.prior import prior_share
@@ -32,7 +31,7 @@ def fitted(model: PathwayModel, data: pd.DataFrame) -> PathwayModel | None:
 
 def export(model: PathwayModel) -> None:
     """Write a fitted ``model``: all edges as GraphML, and those not refuted as SIF and SBML."""
-    edges = model.edges_.replace([np.inf, -np.inf], np.nan)
+    edges = model.edges_
     network.export(edges[edges["verdict"] != "not supported"], "pathway")
     write_graphml(edges, output_folder() / "pathway.graphml")
 

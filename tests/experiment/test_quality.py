@@ -151,3 +151,11 @@ def test_two_failed_wells_do_not_outvote_a_sound_one():
     failed = data.index[well(data, "S2", "K1")][: 2 * data["readout"].nunique()]
     data.loc[failed, "value"] /= 10
     assert data.index.difference(Checked(data).kept.index).equals(failed)
+
+
+def test_a_control_of_zeros_marks_log_ratios_that_seldom_fall(tidy):
+    rises = {(f"S{n}", "", 30): {r: n + 1.5 for r in "ABCD"} for n in range(20)}
+    small = {("", "K", 30): dict(zip("ABCD", [-0.1, -0.2, -0.1, 0.1], strict=True))}
+    control = {("", "", 30): dict.fromkeys("ABCD", 0)}
+    assert Checked(tidy(rises | small)).scale.name == "intensity"
+    assert Checked(tidy(rises | small | control)).scale.name == "difference"
