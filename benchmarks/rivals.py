@@ -1,19 +1,17 @@
-"""Simple predictors that a better one has to beat. Each handles a single time after the baseline.
+"""Simple predictors that a better one has to beat.
 
-A rival takes the training table and the conditions, and gives levels by condition and readout.
+Those in `RIVALS` handle a single time after the baseline. They take the training table and the
+conditions, and give levels by condition and readout.
 """
 
-import warnings
 from collections.abc import Callable
 from itertools import product
 
 import numpy as np
 import pandas as pd
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+from sklearn.linear_model import Ridge
 
-from cascadelib.conditions import CONDITION_COLUMNS, split
+from cascadelib.conditions import CONDITION_COLUMNS, dose_of, split, without_dose
 
 Rival = Callable[[pd.DataFrame, pd.DataFrame], np.ndarray]
 
@@ -39,16 +37,35 @@ def max_min(train: pd.DataFrame, conditions: pd.DataFrame) -> np.ndarray:
     return np.array([grid.min(axis=1).max(axis=0) for grid in grids])
 
 
-def gaussian_process(train: pd.DataFrame, conditions: pd.DataFrame) -> np.ndarray:
-    """On log levels, one for each readout, with a length scale for each treatment."""
-    table = np.log(levels(train))
-    both = pd.concat([table.index.to_frame(index=False), conditions])
-    present = np.hstack([both[name].str.get_dummies("+") for name in ["stimuli", "inhibitors"]])
-    seen, asked = np.split(present, [len(table)])
-    kernel = ConstantKernel() * RBF(np.ones(present.shape[1]), (0.3, 100)) + WhiteKernel(0.1)
-    process = GaussianProcessRegressor(kernel, normalize_y=True)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return np.exp([process.fit(seen, table[name]).predict(asked) for name in table]).T
+def regression(train: pd.DataFrame, test: pd.DataFrame, penalty: float) -> pd.Series:
+    """For each ``test`` row, from a coefficient for each treatment at its readout and time."""
+    table = train.pivot_table("value", ["time", "stimuli", "inhibitors"], "readout")
+    result = pd.Series(np.nan, test.index)
+    for time, rows in test.groupby("time"):
+        now = table.loc[time]
+        if ("", "") not in now.index and (0, "", "") in table.index:
+            now = pd.concat([now, table.loc[0].loc[[("", "")]]])
+        both = pd.concat([now.index.to_frame(), rows[now.index.names]])
+        present = np.hstack([both[name].str.get_dummies("+") for name in both]).astype(float)
+        known, new = np.split(present, [len(now)])
+        for readout, values in now.dropna(axis=1, how="all").items():
+            if (own := (rows["readout"] == readout).to_numpy()).any():
+                ridge = Ridge(penalty).fit(known[values.notna()], values.dropna())
+                result[rows.index[own]] = ridge.predict(new[own])
+    return result
+
+
+def between_neighbours(train: pd.DataFrame, test: pd.DataFrame) -> pd.Series:
+    """For each ``test`` row, a straight line in log dose and log level between measured doses."""
+
+    def keyed(table: pd.DataFrame) -> pd.DataFrame:
+        name = table["stimuli"] + table["inhibitors"]
+        return table.assign(drug=name.map(without_dose), dose=np.log(name.map(dose_of)))
+
+    means = keyed(train).groupby(["drug", "time", "readout", "dose"])["value"].mean()
+    logs = np.log(means.clip(lower=1e-9))
+    curves = ((row.dose, logs[row.drug, row.time, row.readout]) for row in keyed(test).itertuples())
+    return np.exp(pd.Series([np.interp(dose, curve.index, curve) for dose, curve in curves]))
 
 
 def _singles(table: pd.DataFrame, stimuli: str, inhibitors: str, time: float) -> np.ndarray:
@@ -82,5 +99,4 @@ RIVALS: dict[str, Rival] = {
     "Additive": additive,
     "Additive in logs": additive_in_logs,
     "Max–min": max_min,
-    "Gaussian process on logs": gaussian_process,
 }

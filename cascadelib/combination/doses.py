@@ -81,7 +81,7 @@ class Hill:
         shapes = np.zeros((len(self._half), len(titration.doses)))
         shapes[:, -len(given) :] = expit(self._slope[:, None] * (given - self._half[:, None]))
 
-        values, count = series.values[:, titration.rows].T, series.count[:, titration.rows].T
+        values, count = series.values[:, titration.rows].T, series.wells[:, titration.rows].T
         y = amounts(series.scale, values)
         steepness = (amounts(series.scale, values + 1e-4) - y) / 1e-4
         w, y = np.nan_to_num(count / steepness**2), np.nan_to_num(y)

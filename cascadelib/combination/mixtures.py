@@ -149,6 +149,7 @@ def _shapes(design: Design, other: Design | None) -> list[np.ndarray]:
 def _variances(missed: float, measured: int) -> list[float]:
     """The prior of each of the `_shapes`, and then of the noise."""
     pattern = max(0.4 * missed, OPEN * measured / (measured + 5))
-    plain = [*(pattern * share for share in (0.2, 0.12, 0.25, 0.08)), 0.06 * missed]
+    own = 0.06 * missed + 5 * pattern * (measured > 0) / (1 + measured)  # a few are no pattern yet
+    plain = [*(pattern * share for share in (0.2, 0.12, 0.25, 0.08)), own]
     by_effect = [pattern * share for share in (0.07, 0.04, 0.07)]
     return [*plain, 0.05, 0.05, *by_effect, 0.3, 0.7, 0.12 * missed]

@@ -54,7 +54,7 @@ class CombinationModel(Model):
         """
         self.experiment_ = data if isinstance(data, Checked) else Checked(data, self.noise)
         self.notes_ = list(self.experiment_.notes)
-        series, helper = series_of(self.experiment_), ()
+        series, guide, lines = series_of(self.experiment_), None, 0
         self._baselines: Surface | None = None
         self._relatives = related if isinstance(related, Relatives | None) else Relatives(related)
         if self._relatives is not None:
@@ -62,13 +62,15 @@ class CombinationModel(Model):
             own = table["cell_line"][:1].astype(str) if "cell_line" in table else []
             others = np.flatnonzero(~self._relatives.lines.isin(own))
             if len(others) and (merged := self._relatives.merged(series, self.experiment_, others)):
-                helper = Surface(merged[0]), merged[1]
+                guide, lines = Surface(merged[0]), merged[1]
             elif len(self._relatives.lines):
                 self.notes_.append(
                     "No other line shares a condition, readout and time with this one, so nothing "
                     "was borrowed."
                 )
-        self._surface = Surface(series, *helper)
+        self._surface = Surface(series, guide, lines)
+        if series.wild:
+            self.notes_.append(self._wild_note())
         return self
 
     @property
@@ -125,7 +127,9 @@ class CombinationModel(Model):
         require_room((len(stimuli), len(inhibitors), len(series.time)), "treatments and readouts")
         keys = [(s, i) for s in stimuli for i in inhibitors][1:]
         after = [canonical(((s,) * bool(s), (i,) * bool(i))) for s, i in keys]
-        before = [(c[0] if i else (), ()) for c, (_, i) in zip(after, keys, strict=True)]
+        before: list[Condition] = [
+            (c[0] if i else (), ()) for c, (_, i) in zip(after, keys, strict=True)
+        ]
         first, second, lower, upper = self._surface.contrast(before, after)
         order = np.lexsort((series.readout, series.time))
         table = pd.DataFrame(keys, columns=["stimulus", "inhibitor"])
@@ -222,6 +226,19 @@ class CombinationModel(Model):
         role = ["stimulus", "inhibitor"][titration.role]
         keys = zip(TITRATION, [titration.drug, role, *map(join, titration.company)], strict=False)
         return pd.DataFrame(dict(keys) | self._series_keys(numbers))
+
+    def _wild_note(self) -> str:
+        conditions, numbers = zip(*self._surface.series.wild, strict=True)
+        keys = self._series_keys(np.array(numbers))
+        places = [
+            f"{readout} under {join(sum(condition, ()))} at time {time:g}"
+            for condition, time, readout in zip(conditions, *keys.values(), strict=True)
+        ]
+        more = f", and {len(places) - 5} more" * (len(places) > 5)
+        return (
+            "Predictions leave out lone values far outside their readout's others. Repeat them "
+            f"if they matter: {'; '.join(places[:5])}{more}."
+        )
 
     def _start(self) -> Surface:
         self._baselines = self._baselines or Surface(series_of(self.experiment_, start=True))

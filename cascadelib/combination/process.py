@@ -33,7 +33,7 @@ class Inputs(NamedTuple):
 
 
 class Targets(NamedTuple):
-    """``values`` by series and condition, NaN if missing: means of ``count`` wells' ``scatter``.
+    """``values`` by series and condition, NaN if missing: means of ``wells`` with some ``scatter``.
 
     Series of one ``time`` were read from the same wells. Only a condition that is ``checked`` by
     others can be an outlier: any other may be the one sight of a real effect.
@@ -41,7 +41,7 @@ class Targets(NamedTuple):
 
     values: np.ndarray
     scatter: np.ndarray
-    count: np.ndarray
+    wells: np.ndarray
     time: np.ndarray
     checked: np.ndarray
 
@@ -51,7 +51,7 @@ class Targets(NamedTuple):
 
     def typical_scatter(self) -> np.ndarray:
         """A column of each series' mean."""
-        return (self.scatter.sum(axis=1) / (self.count > 0).sum(axis=1).clip(min=1))[:, None]
+        return (self.scatter.sum(axis=1) / (self.wells > 0).sum(axis=1).clip(min=1))[:, None]
 
 
 class Prior(NamedTuple):
@@ -65,11 +65,14 @@ class Prior(NamedTuple):
 class Process:
     """Learns the ``shared`` variances, each series' own, and the trends' ``weight``."""
 
-    def __init__(self, inputs: Inputs, targets: Targets, prior: Prior, rounds: int) -> None:
+    def __init__(
+        self, inputs: Inputs, targets: Targets, prior: Prior, rounds: int, draft: bool = False
+    ) -> None:
+        """A ``draft`` is only asked for its `mean`, which saves most of the work on large data."""
         self._inputs, self._prior, self._time = inputs, prior, targets.time
         self._checked = targets.checked
         self._seen, self._values = ~np.isnan(targets.values), np.nan_to_num(targets.values)
-        self._noisier = 1 + targets.scatter / targets.count.clip(min=1) / prior.variance[-1]
+        self._noisier = 1 + targets.scatter / targets.wells.clip(min=1) / prior.variance[-1]
         count, size = self._values.shape
         self._ends = np.cumsum([0, *map(len, inputs.shapes)])
         self.shared, self.weight = np.array(prior.variance), np.array(prior.weight)
@@ -85,6 +88,11 @@ class Process:
             self._learn(sample, share=True)
         rest = np.setdiff1d(np.arange(count), sample)
         self._variance[rest], self._tails[rest] = self.shared, self._wells[self._time[rest]]
+        if draft:
+            for rows in self.batches(np.arange(count), size):
+                residuals = self._residuals(rows)[:, :, None]
+                self._alpha[rows] = np.linalg.solve(self._matrix(rows), residuals)[:, :, 0]
+            return
         for rows in self.batches(rest, size):
             self._learn(rows, share=False)
         inverses = np.empty((count, size, size)) if count * size**2 <= KEPT else None
@@ -132,7 +140,7 @@ class Process:
 
     def batches(self, rows: np.ndarray, width: int) -> Iterator[np.ndarray]:
         size = self._values.shape[1]
-        step = max(CELLS // 16 // max(size * max(width, size), 1), 1)
+        step = max(CELLS // 64 // max(size * max(width, size), 1), 1)
         return (rows[first : first + step] for first in range(0, len(rows), step))
 
     def _terms(
@@ -151,20 +159,20 @@ class Process:
         for shapes, variance, gain, own in terms:
             if own.any():
                 term = (variance @ shapes.reshape(len(shapes), -1)).reshape(shape)
-                term *= gain[:, :, None]
-                term *= own[:, None, :]
+                term *= np.einsum("ci,cj->cij", gain, own)
                 total += term
         return total
 
     def _inverse(self, rows: np.ndarray) -> np.ndarray:
-        if self._inverses is not None:
-            return self._inverses[rows]
+        return np.linalg.inv(self._matrix(rows)) if self._inverses is None else self._inverses[rows]
+
+    def _matrix(self, rows: np.ndarray) -> np.ndarray:
         matrix = self._covariance(rows, self._inputs)
         noise = self._variance[rows, -1:] * self._tails[rows] * self._noisier[rows] + np.where(
             self._seen[rows], 1e-8, MISSING
         )
         np.einsum("cii->ci", matrix)[:] += noise
-        return np.linalg.inv(matrix)
+        return matrix
 
     def _residuals(self, rows: np.ndarray) -> np.ndarray:
         return (self._values[rows] - self._inputs.trends[rows] @ self.weight) * self._seen[rows]
@@ -177,7 +185,8 @@ class Process:
         alpha = _times(inverse, self._residuals(rows))
         fits, uses = [], []
         for shapes, _, gain, _ in self._terms(rows, self._inputs):
-            scaled = inverse * gain[:, :, None] * gain[:, None, :]
+            scaled = np.einsum("ci,cj->cij", gain, gain)
+            scaled *= inverse
             uses.append(scaled.reshape(len(rows), -1) @ shapes.reshape(len(shapes), -1).T)
             fits.append(np.einsum("kci,ci->ck", (alpha * gain) @ shapes, alpha * gain))
         variance, tails = self._variance[rows], self._tails[rows] * self._noisier[rows]

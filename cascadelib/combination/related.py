@@ -10,7 +10,7 @@ from cascadelib.combination.series import Series, gathered
 from cascadelib.conditions import TIDY_COLUMNS, without
 from cascadelib.errors import InputError
 from cascadelib.experiment.measurements import Experiment, ratio
-from cascadelib.experiment.scale import quantile, typical_size
+from cascadelib.experiment.scale import typical_size
 
 SHARPNESS = 0.7  # a line twice as far away counts 2 to this power less
 QUIET = 0.1  # the mean line's scatter, as a share of one line's
@@ -72,13 +72,13 @@ class Relatives:
         kept = ~np.isnan(mean).all(axis=0)
         mean = np.where(np.isnan(mean).all(axis=1, keepdims=True), 0, mean)[:, kept]
         conditions = [condition for condition, keep in zip(number, kept, strict=True) if keep]
-        typical = own.scatter.sum(axis=1, keepdims=True) / (own.count > 0).sum(
+        typical = own.scatter.sum(axis=1, keepdims=True) / (own.wells > 0).sum(
             axis=1, keepdims=True
         )
-        series = own._replace(conditions=conditions, values=mean, count=1.0 * ~np.isnan(mean))
-        return series._replace(scatter=typical * series.count * QUIET, known=False), int(
-            usable.sum()
-        )
+        series = own._replace(conditions=conditions, values=mean, wells=1.0 * ~np.isnan(mean))
+        return series._replace(
+            scatter=typical * series.wells * QUIET, known=False, given=False
+        ), int(usable.sum())
 
 
 def _comparable(levels: np.ndarray, own: Series) -> np.ndarray:
@@ -88,8 +88,10 @@ def _comparable(levels: np.ndarray, own: Series) -> np.ndarray:
         shared = flat[: len(own.conditions)]
         knee = np.tile(scale.knee / typical_size(scale.back(own.values.T)), levels.shape[1])
         flat = replace(scale, knee=knee * typical_size(shared)).forward(flat)
-    low, high = quantile(flat, 0.05), quantile(flat, 0.95)
-    return np.clip(flat, 2 * low - high, 2 * high - low).reshape(levels.shape)
+    ordered, seen = np.sort(flat, axis=0), (~np.isnan(flat)).sum(axis=0)
+    lone = (seen > 5).astype(int)
+    low, high = (ordered[place, range(len(seen))] for place in (lone, seen - 1 - lone))
+    return np.clip(flat, low - (high - low) / 2, high + (high - low) / 2).reshape(levels.shape)
 
 
 def _mean(values: np.ndarray, axis: int) -> np.ndarray:

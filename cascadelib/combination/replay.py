@@ -12,9 +12,10 @@ from cascadelib.experiment.noise import NoiseModel
 
 
 def hide_combinations(data: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Training rows, and the replicate means of the stimulated conditions that were hidden.
+    """Training rows, and the replicate means of the hidden conditions of ``data``.
 
     Training holds every baseline, and whatever has at most one stimulus and one inhibitor.
+    Of the rest, the stimulated conditions are hidden.
     """
     sizes = data[["stimuli", "inhibitors"]].map(lambda text: len(split(text)))
     seen = (data["time"] <= 0) | (sizes.max(axis=1) <= 1)
@@ -25,7 +26,7 @@ def hide_combinations(data: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 def compare(
     model: CombinationModel | BooleanLinear, test: pd.DataFrame, noise: NoiseModel
 ) -> pd.DataFrame:
-    """Each test value beside the fitted model's prediction, with the squared normalised error."""
+    """Each ``test`` value beside the fitted ``model``'s prediction, and NE² in SDs of ``noise``."""
     table = test.merge(model.predict(test[CONDITION_COLUMNS].drop_duplicates()))
     return table.assign(squared_ne=noise.normalised_error(table["predicted"], table["value"]) ** 2)
 
@@ -33,9 +34,9 @@ def compare(
 def replay(
     train: pd.DataFrame, test: pd.DataFrame, noise: NoiseModel, n: int = 5, draws: int = 20
 ) -> pd.DataFrame:
-    """Reveal ``n`` test conditions: the suggested ones, then ``draws`` random sets.
+    """Add ``n`` ``test`` conditions to ``train``: the suggested ones, then ``draws`` random sets.
 
-    ``before`` and ``after`` are mean squared NE on the conditions that stay hidden. Taking hard
+    ``before`` and ``after`` are mean NE², by ``noise``, on those that stay hidden. Taking hard
     conditions away lowers both, so only the ``cut`` between them shows what was learnt.
     ``overall`` is the error after refitting on all test conditions, the revealed ones included.
     """

@@ -1,52 +1,93 @@
 """A line's levels as a series for each readout and time, on the scale where treatments add up."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from cascadelib.combination.design import Design, canonical, dose_ranges
+from cascadelib.combination.design import Design, canonical, dose_ranges, drugs
+from cascadelib.conditions import dose_of
 from cascadelib.experiment.measurements import Condition, Experiment, ratio
 from cascadelib.experiment.quality import Checked
 from cascadelib.experiment.scale import KNEE, Scale
 
 STRETCHES = np.array([1.0, 3, 10, 30, 100])  # of the plain scale's knee: from logs to nearly linear
 FULLNESS = np.array([1e-6, 0.6, 0.85, 1])  # how near the highest level comes to a ceiling
+WILD = 1.5  # doublings beyond a readout's other intensities
 CROWD = 10  # how many of the highest levels tell how near a ceiling may be
 NOISES = np.array([[0.02], [0.1], [0.5]])  # tried with each, as shares of a treatment's variance
 MAX_SERIES, MAX_CONDITIONS = 200, 300  # more no longer move the scale
 
 
 class Series(NamedTuple):
-    """``values`` on the ``scale``, by series and condition, each the mean of ``count`` wells.
+    """``values`` on the ``scale``, by series and condition, each the mean of so many ``wells``.
 
     ``readout`` and ``time`` are each series' positions in the experiment. ``scatter`` is the
-    variance of one well, and ``known`` tells whether replicates showed it.
+    variance of one well, which is ``known`` from replicates, ``given``, or neither. ``wild`` has
+    the condition and series of each value that was left out.
     """
 
     conditions: list[Condition]
     values: np.ndarray
-    count: np.ndarray
+    wells: np.ndarray
     readout: np.ndarray
     time: np.ndarray
     scale: Scale
     scatter: np.ndarray
     known: bool
+    given: bool
+    wild: Sequence[tuple[Condition, int]] = ()
 
 
 def series_of(experiment: Checked, start: bool = False) -> Series:
     """The outcomes, or with ``start`` the baselines."""
     conditions, mean, count = gathered(experiment, start)
     readout, time = np.nonzero(count.any(axis=0))
-    levels, count = mean[:, readout, time], count[:, readout, time]
+    wild = _wild(experiment, conditions, mean, count)[:, readout, time]
+    levels, count = np.where(wild, np.nan, mean[:, readout, time]), count[:, readout, time] * ~wild
     scale = likeliest_scale(experiment.scale.take(readout), levels, conditions)
     steady, variance, _ = experiment.scatter
     steady, sd = steady.take(readout), np.sqrt(np.nan_to_num(variance[readout]))
     low, high = (scale.forward(steady.back(steady.forward(levels) + z * sd)) for z in (-0.5, 0.5))
-    known = "replicates" in experiment.noise_source and "without" not in experiment.noise_source
+    known = bool((count > 1).sum() > 0.2 * (count > 0).sum())
     values, scatter = scale.forward(levels).T, np.nan_to_num(high - low).T ** 2
-    return Series(conditions, values, count.T, readout, time, scale, scatter, known)
+    left_out = [(conditions[row], series) for row, series in np.argwhere(wild)]
+    return Series(
+        conditions,
+        values,
+        count.T,
+        readout,
+        time,
+        scale,
+        scatter,
+        known,
+        experiment.noise_source == "given",
+        left_out,
+    )
+
+
+def _wild(
+    experiment: Checked, conditions: list[Condition], mean: np.ndarray, count: np.ndarray
+) -> np.ndarray:
+    """Lone values far outside a readout's others at all times, though each treatment recurs.
+
+    The end of a titration is expected to be extreme, and so must lie much further out.
+    """
+    uses = Counter(drug for each in conditions for drug in drugs(each))
+    checked = np.array([min((uses[d] for d in drugs(c)), default=0) > 3 for c in conditions])
+    dosed = np.array([any(dose_of(name) > 0 for name in sum(c, ())) for c in conditions])
+    values = experiment.scale.forward(mean.swapaxes(1, 2))
+    ordered = np.sort(values.reshape(-1, values.shape[2]), axis=0)
+    seen = (~np.isnan(ordered)).sum(axis=0)
+    low, high = ordered[min(1, len(ordered) - 1)], ordered[(seen - 2).clip(0), range(len(seen))]
+    beyond, span = np.fmax(values - high, low - values), high - low
+    far = np.minimum(span / 2, WILD if experiment.scale.knee is not None else np.inf)
+    far = np.where(dosed[:, None, None], 2 * span, far)
+    is_wild = (beyond > np.fmax(far, 6 * experiment.sd)) & (seen > 8) & checked[:, None, None]
+    return is_wild.swapaxes(1, 2) & (count == 1)
 
 
 def gathered(experiment: Experiment, start: bool) -> tuple[list[Condition], np.ndarray, np.ndarray]:

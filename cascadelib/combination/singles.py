@@ -44,7 +44,7 @@ class Singles:
         variance = [*PLAIN, *ROUGH * bool(design.ranges), *RELATED * guided, noise]
         weight, weight_sd = ([each] * guided for each in FOLLOWS_RELATED)
         inputs = self._first_inputs(design)
-        self._first = Process(inputs, targets, Prior(variance, weight, weight_sd), ROUNDS)
+        self._first = Process(inputs, targets, Prior(variance, weight, weight_sd), ROUNDS, True)
 
         fitted = self._first.mean(inputs)
         self._middle = fitted.mean(axis=1, keepdims=True)
@@ -76,7 +76,7 @@ class Singles:
             yield self.process.covariance(inputs, own, rows)
 
     def _shapes(self, design: Design, other: Design | None) -> list[np.ndarray]:
-        """For no gain, related lines' level, the stimulus's effect, the inhibitor's, both, peers."""
+        """For no gain, related lines, the stimulus's effect, the inhibitor's, both, and peers."""
         (s, _, any_s), (i, _, any_i) = (design.likeness(other, role) for role in (0, 1))
         every, rough = np.ones_like(s), design.roughness(other) if design.ranges else []
         shapes = [[every, s, i, any_s, any_i, s * i, any_s * i, *rough]]

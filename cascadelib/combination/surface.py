@@ -41,10 +41,13 @@ class Surface:
             (series.values - self._centre) / self._size,
             series.scatter / self._size**2,
         )
-        noise = NOISE * min(1, 5 * np.median(scatter[series.count > 0]) + 1e-4)
-        if not series.known:  # then most of it may be effects
-            scatter = 0.1 * scatter.clip(max=0.4)
-        targets = Targets(values, scatter, series.count, series.time, ~simple | (fewest > 2))
+        noise = NOISE * min(
+            1, 5 * np.median((scatter / series.wells.clip(min=1))[series.wells > 0]) + 1e-4
+        )
+        if not series.known:  # a guess that may be mostly effects, or that ignores quiet readouts
+            scatter = (1 if series.given else 0.1) * scatter.clip(max=0.4)
+        targets = Targets(values, scatter, series.wells, series.time, ~simple | (fewest > 2))
+        self._errors = dict(zip(conditions, (scatter / series.wells.clip(min=1)).T, strict=True))
         ranges = dose_ranges(conditions) if guide is None else guide._singles.design.ranges
         design = Design([conditions[row] for row in first], ranges)
         helper = () if guide is None else (guide._singles, guide._size / self._size)
@@ -55,7 +58,7 @@ class Surface:
             [conditions[row] for row in mixed],
             targets.under(mixed),
             self._singles,
-            Rules(series, self._centre[:, 0], self._size[:, 0]),
+            Rules(series, self._centre[:, 0], self._size[:, 0], self._singles.noise[:, 0]),
             None if guide is None else guide._mixtures,
             lines,
         )
@@ -93,7 +96,11 @@ class Surface:
             a, b = np.split(np.arange(len(design)), 2)
             batches = singles.covariances(design, np.arange(len(self._size)))
             variance = np.concatenate([c[:, a, a] + c[:, b, b] - 2 * c[:, a, b] for c in batches])
-            margin = (Z90 * self._size * np.sqrt(variance.clip(min=0))).T
+            # Smoothing is not trusted to do better than the wells of the two conditions.
+            errors = np.array(
+                [self._errors.get(c, 0 * self._size[:, 0]) for c in design.conditions]
+            )
+            margin = Z90 * self._size.T * np.sqrt(np.maximum(variance.T, errors[a] + errors[b]))
             old, new = np.split((self._centre + self._size * singles.levels(design)).T, 2)
             ends = (back(new + side * margin) - back(old - side * margin) for side in (-0.5, 0.5))
             result[:, rows] = back(old), back(new), *ends

@@ -25,7 +25,7 @@ def synergy(series: Series, dof: np.ndarray) -> pd.DataFrame:
     from scipy.stats import false_discovery_control
 
     scale, values = series.scale, series.values.T
-    sd = np.sqrt(series.scatter / series.count.clip(min=1)).T
+    sd = np.sqrt(series.scatter / series.wells.clip(min=1)).T
     level, low, high = (amounts(scale, values + z * sd) for z in (0, -1, 1))
     shown, error = as_given(scale, level), (as_given(scale, high) - as_given(scale, low)) / 2
     dof, parts = np.clip(dof, 3, 1e6), []

@@ -15,7 +15,7 @@ from cascadelib.experiment.scale import Scale
 REGRESSION = "linear regression"
 FOLDS = 5
 MIN_CONDITIONS = 3  # the error on one or two says nothing about the next
-MAX_LEVELS = 5_000  # more would only slow the estimate down
+MAX_LEVELS = 2_500  # more would only slow the estimate down
 RIDGE = 0.1  # keeps the regression defined where treatments always come together
 KEYS = [*CONDITION_COLUMNS, "readout"]
 HELD_OUT = ["method", *KEYS, "value", "predicted", "lower", "upper", "error"]

@@ -32,3 +32,19 @@ def test_gains_are_percentages_and_replays_put_before_on_x():
     combination.replays(runs, right)
     assert [bar.get_width() for bar in left.patches] == [50, 25]
     assert [points.get_offsets().tolist() for points in right.collections] == [[[4, 2]], [[3, 1]]]
+
+
+def test_a_dose_curve_is_on_a_log_axis_with_the_untreated_level_beside_it():
+    _, (ax,) = plots.panels()
+    table = pd.DataFrame({"dose": [0, 1, 10], "predicted": [9, 6, 2], "value": [8, 7, 1]})
+    combination.dose_curve(table.assign(lower=0, upper=10, treatment="A", readout="ERK"), ax)
+    assert [list(line.get_ydata()) for line in ax.lines] == [[6, 2], [7, 1], [8, 8]]
+    assert ax.get_xscale() == "log"
+
+
+def test_synergy_is_laid_out_by_dose_and_marks_calls():
+    _, (ax,) = plots.panels()
+    table = pd.DataFrame({"inhibitors": ["A@10+B@1", "A@2+B@1"], "excess": [5, -1]})
+    combination.synergy(table.assign(stimuli="", reference="Bliss", call=["synergy", ""]), ax)
+    assert ax.images[0].get_array().tolist() == [[-1, 5]]
+    assert ax.lines[0].get_xydata().tolist() == [[1, 0]]

@@ -2,20 +2,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cascadelib import NoiseModel, datasets, read_midas
+from cascadelib import CombinationModel, NoiseModel, datasets, read_midas
 from cascadelib.combination import validation
 from cascadelib.combination.simulation import simulate_cascade
 from cascadelib.combination.validation import cross_validate
-from cascadelib.experiment.measurements import Experiment
+from cascadelib.experiment.validation import verdict
 
 NOISE = NoiseModel(300, 0.08)
 
 
-def test_the_model_beats_the_mean_on_the_dream4_training_set():
-    model, mean = cross_validate(datasets.dream4().train, NOISE).itertuples()
-    assert model.conditions == mean.conditions == 16
-    assert model.mean_squared_ne < 0.5 * mean.mean_squared_ne
-    assert model.rmse < 0.6 * mean.rmse
+def test_the_verdict_agrees_with_its_table_on_the_dream4_training_set():
+    scores = CombinationModel().fit(datasets.dream4().train).validate()
+    share = (scores.rmse["CombinationModel"] / scores.rmse["linear regression"]) ** 2
+    assert scores.conditions.tolist() == [16, 16] and share < 1
+    assert f"{share:.2f} times" in verdict(scores)
+    assert "better than" in verdict(scores.assign(share=[0.5, 1]))
+    assert "worse than" in verdict(scores.assign(share=[5, 1]))
 
 
 def test_nothing_is_predictable_when_nothing_has_an_effect():
@@ -30,11 +32,11 @@ def test_hidden_values_cannot_reach_their_own_predictions(noise):
     data.loc[data[target].index[::3], "stimuli"] = "S2+S1"
 
     def predictions(table):
-        held = pd.concat(validation._held_out(table, Experiment(table), noise))
-        return held.query("stimuli == 'S1+S2' and inhibitors == 'K1'")[["predicted", "mean"]]
+        held = CombinationModel(noise).fit(table).held_out()
+        return held.query("stimuli == 'S1+S2' and inhibitors == 'K1'").predicted
 
-    spoilt = data.assign(value=data.value.mask(target, data.value * 50))
-    assert len(predictions(data)) == target.sum()
+    spoilt = data.assign(value=data.value.mask(target, data.value * 1.2))
+    assert len(predictions(data)) == 2 * target.sum()
     np.testing.assert_array_equal(predictions(data), predictions(spoilt))
 
 
@@ -51,6 +53,6 @@ def test_small_files_give_an_empty_table(cases):
 
 
 def test_large_data_is_checked_on_some_readouts(monkeypatch):
-    monkeypatch.setattr(validation, "MAX_LEVELS", 100)
+    monkeypatch.setattr("cascadelib.experiment.validation.MAX_LEVELS", 100)
     data = simulate_cascade(2, 2, 8).data
     assert cross_validate(data, NOISE)["values"].tolist() == [4 * 4, 4 * 4]

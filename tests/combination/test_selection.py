@@ -4,7 +4,6 @@ import pytest
 
 from cascadelib import CombinationModel, InputError, NoiseModel
 from cascadelib.combination import selection
-from cascadelib.combination.activity import Row
 from cascadelib.combination.replay import hide_combinations, replay
 from cascadelib.combination.simulation import simulate_cascade
 from cascadelib.conditions import split
@@ -19,14 +18,14 @@ def case():
     return CombinationModel(NOISE).fit(train), train, test[KEYS].drop_duplicates(ignore_index=True)
 
 
-def test_agrees_with_brute_force(case, monkeypatch):
+def test_agrees_with_brute_force(case):
     model, _, candidates = case
-    rows = [Row(split(s), split(i)) for s, i, _ in candidates.to_numpy()]
-    covariance = selection._covariance(model._blocks[0], rows)
+    rows = [(split(s), split(i)) for s, i, _ in candidates.to_numpy()]
+    ((_, covariance, noise),) = model._surface.covariances(rows, np.arange(3))
 
     def variances(measured):
-        precision = np.linalg.inv(covariance) + np.diag(np.isin(range(len(rows)), measured))
-        return np.einsum("rii->i", np.linalg.inv(precision))
+        wells = np.diag(np.isin(range(len(rows)), measured)) / noise[:, :, None]
+        return np.einsum("rii->i", np.linalg.inv(np.linalg.inv(covariance) + wells))
 
     chosen, gains = [], []
     for _ in range(3):
@@ -37,7 +36,6 @@ def test_agrees_with_brute_force(case, monkeypatch):
         }
         chosen.append(max(options, key=options.get))
         gains.append(options[chosen[-1]] / variances([]).sum())
-    monkeypatch.setattr(selection, "BATCH", 4)
     table = model.suggest(candidates, n=3)
     assert table[KEYS].to_numpy().tolist() == candidates.loc[chosen].to_numpy().tolist()
     assert table["rank"].tolist() == [1, 2, 3]
@@ -67,7 +65,7 @@ def test_refuses_a_bad_count_and_too_many_candidates(case, monkeypatch):
     model, _, candidates = case
     with pytest.raises(InputError, match="n is 0"):
         model.suggest(candidates, n=0)
-    monkeypatch.setattr(selection, "MAX_COVARIANCES", 10)
+    monkeypatch.setattr(selection, "MAX_CANDIDATES", 10)
     with pytest.raises(InputError, match="fewer candidates"):
         model.suggest(candidates)
 
