@@ -33,6 +33,7 @@ class CellLines(dict[str, Any]):
             raise InputError(f"--jobs takes a number of processes, such as 2, and not {jobs!r}.")
         super().__init__(items)
         self.jobs = jobs
+        self.left_out: list[str] = []
 
     @classmethod
     def split(cls, table: pd.DataFrame, jobs: int | None = None) -> "CellLines":
@@ -52,7 +53,7 @@ class CellLines(dict[str, Any]):
 
     def fit(self, model: Any, **options: Any) -> "CellLines":
         """A copy of ``model`` fitted to each line's rows, with ``options`` passed to its fit."""
-        return self._run(f"{type(model).__name__}.fit", _fit, [model], options)
+        return self._run(f"{type(model).__name__}.fit", _fit, [model], options)._whole()
 
     def map(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> "CellLines":
         """``function(item, *arguments, **options)`` for each line.
@@ -60,7 +61,17 @@ class CellLines(dict[str, Any]):
         An argument that is itself a CellLines gives each line its own. The function may run in
         another process, so it must return its result, and not store it in the item.
         """
-        return self._run(getattr(function, "__name__", ""), function, arguments, options)
+        return self._run(getattr(function, "__name__", ""), function, arguments, options)._whole()
+
+    def attempt(self, function: Callable[..., Any], *arguments: Any) -> "CellLines":
+        """As `map` with ``function`` and ``arguments``, but unless all fail, lines that do are
+        left out. The result's ``left_out`` has a sentence on each."""
+        results = self._run(function.__name__, function, arguments, {})
+        done = CellLines(
+            {k: x for k, x in results.items() if not isinstance(x, InputError)}, self.jobs
+        )
+        done.left_out = [f"{k} was left out: {x}" for k, x in results.items() if k not in done]
+        return done or results._whole()
 
     def spelt_as(self, known: "CellLines") -> "CellLines":
         """These lines under their names in ``known``. Where there is no choice, none is needed."""
@@ -129,6 +140,17 @@ class CellLines(dict[str, Any]):
         other = "--cell-line NAME draws any other."
         return showing.first(self.endings().items(), most, "cell lines", other)
 
+    def _whole(self) -> "CellLines":
+        """Raise the first error, under its line's name unless all lines have it."""
+        errors = {line: str(x) for line, x in self.items() if isinstance(x, InputError)}
+        for line, error in errors.items():
+            if list(errors.values()).count(error) == len(self):
+                raise InputError(error)
+            raise InputError(
+                f"Cell line {line}: {error} To go on, choose another with --cell-line."
+            )
+        return self
+
     def _run(
         self, label: str, function: Any, arguments: Iterable[Any], options: Mapping[str, Any]
     ) -> "CellLines":
@@ -140,7 +162,7 @@ class CellLines(dict[str, Any]):
                 return given[line] if isinstance(given, CellLines) else given
 
             given = [self[line], *map(own, arguments)], {k: own(x) for k, x in options.items()}
-            return delayed(_naming)(line if len(self) > 1 else None, function, *given)
+            return delayed(_or_error)(function, *given)
 
         def results() -> Iterable[Any]:
             start, lines = time.perf_counter(), list(self)
@@ -162,11 +184,8 @@ def _fit(rows: pd.DataFrame, model: Any, **options: Any) -> Any:
     return deepcopy(model).fit(rows, **options)
 
 
-def _naming(line: str | None, function: Any, arguments: list[Any], options: dict[str, Any]) -> Any:
+def _or_error(function: Any, arguments: list[Any], options: dict[str, Any]) -> Any:
     try:
         return function(*arguments, **options)
     except InputError as error:
-        if line is None:
-            raise
-        remedy = "To leave this line out, choose another with --cell-line."
-        raise InputError(f"Cell line {line}: {error} {remedy}") from None
+        return error

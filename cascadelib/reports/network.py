@@ -46,7 +46,9 @@ def marked_edges(network: SignedNetwork, prior: pd.DataFrame | None = None) -> p
 
 
 def compared(networks: CellLines) -> pd.DataFrame:
-    """`compare_networks` on all lines' ``networks``, with each link's name."""
+    """`compare_networks` on all lines' ``networks``, with each link's name. Empty for one."""
+    if len(networks) < 2:
+        return pd.DataFrame()
     table = compare_networks(networks)
     table.insert(0, "link", link_names(table, next(iter(networks.values())).nodes_))
     return table
@@ -54,14 +56,13 @@ def compared(networks: CellLines) -> pd.DataFrame:
 
 def widest(comparison: pd.DataFrame, most: int = 25) -> tuple[pd.DataFrame, str]:
     """The ``most`` links of a ``comparison`` that are shared or differ most, and what is cut."""
-    status = pd.crosstab(comparison["link"], comparison["status"]).loc[comparison["link"].unique()]
-    present, absent = (status.get(name, status.iloc[:, 0] * 0) for name in ("present", "absent"))
+    present, absent = _tally(comparison)
     shared, differing = present.nlargest(most), np.minimum(present, absent).nlargest(most // 2)
     names = list(dict.fromkeys([*differing.index[differing > 0], *shared.index]))[:most]
-    order = present[status.index.isin(names)].sort_values(ascending=False, kind="stable").index
+    order = present[present.index.isin(names)].sort_values(ascending=False, kind="stable").index
     shown = comparison.set_index("link").loc[order].reset_index()
-    is_cut = len(status) > most
-    extent = f"{most} of {len(status):,} links: the most shared, and those that differ most"
+    is_cut = len(present) > most
+    extent = f"{most} of {len(present):,} links: the most shared, and those that differ most"
     return shown, extent if is_cut else ""
 
 
@@ -137,11 +138,18 @@ def link_findings(networks: CellLines, links: pd.DataFrame) -> Iterator[str]:
         each = ", ".join(f"{count:,} in {line}" for line, count in counts.items())
         span = f"from {min(counts.values()):,} to {max(counts.values()):,} in each line"
         yield f"Links that pass {rule}: {each if len(counts) <= 4 else span}."
-        found = links.groupby("link").agg(lines=("cell_line", "nunique"), k=("k", "min"))
-        top = found.sort_values(["lines", "k"], ascending=False).head(3)["lines"]
-        names = [f"{link} (in {n} of {len(counts)})" for link, n in top.items()]
-        lead = "Most widely found" if top.iloc[0] > 1 else "None is shared. The strongest"
-        yield f"{lead}: {'; '.join(names)}."
+
+
+def shared_findings(comparison: pd.DataFrame) -> list[str]:
+    """One sentence on what the lines of a ``comparison`` share, counted as its picture shows."""
+    if comparison.empty:
+        return []
+    present, absent = _tally(comparison)
+    lines = comparison["cell_line"].nunique()
+    names = [f"{link} in {n} of {lines}" for link, n in present.nlargest(3).items() if n > 1]
+    lead = f"Most widely found: {'; '.join(names)}." if names else "No link is found in two lines."
+    differing = counted(int((absent > 0).sum()), "link is", "links are")
+    return [f"{lead} {differing} present in one line and clearly absent from another."]
 
 
 def methods(networks: CellLines) -> Iterator[str]:
@@ -166,6 +174,12 @@ def methods(networks: CellLines) -> Iterator[str]:
     )
     if not network.signed:
         yield "Only stimuli that raise and inhibitors that lower a readout were sought."
+
+
+def _tally(comparison: pd.DataFrame) -> list[pd.Series]:
+    """In how many lines each link is present, and absent, with the strongest first."""
+    is_so = (comparison["status"] == status for status in ("present", "absent"))
+    return [each.groupby(comparison["link"], sort=False).sum() for each in is_so]
 
 
 def _rule(network: SignedNetwork) -> str:

@@ -93,19 +93,18 @@ def dose_matrices(synergy: pd.DataFrame, most: int = 4) -> list[pd.DataFrame]:
     return [matrices.get_group(key) for key in calls.nlargest(most).index]
 
 
-def dose_findings(half_doses: pd.DataFrame, synergy: pd.DataFrame) -> Iterator[str]:
-    """One sentence on the tables of ``half_doses`` and ``synergy``, if doses were titrated."""
+def dose_findings(half_doses: pd.DataFrame, synergy: pd.DataFrame) -> list[str]:
+    """What the tables of ``half_doses`` and ``synergy`` come to, if they hold anything."""
+    calls, said = synergy.loc[synergy["reference"] == "Bliss", "call"], []
     if len(half_doses):
-        told = half_doses["half_dose"].notna().sum()
-        calls = synergy.loc[synergy["reference"] == "Bliss", "call"]
-        mixed = (
-            f" Against Bliss, {(calls == 'synergy').sum():,} of {len(calls):,} values in mixtures "
+        told, curves = half_doses["half_dose"].count(), counted(len(half_doses), "dose curve")
+        said.append(f"The half-maximal dose can be told for {told:,} of {curves}.")
+    if len(calls):
+        said.append(
+            f"Against Bliss, {(calls == 'synergy').sum():,} of {len(calls):,} values in mixtures "
             f"show synergy, and {(calls == 'antagonism').sum():,} antagonism."
         )
-        yield (
-            f"The half-maximal dose can be told for {told:,} of "
-            f"{counted(len(half_doses), 'dose curve')}.{mixed * (len(calls) > 0)}"
-        )
+    return [" ".join(said)] if said else []
 
 
 def methods(scores: CellLines) -> Iterator[str]:

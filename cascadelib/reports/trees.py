@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import pandas as pd
+from sklearn.base import clone
 
 from cascadelib.errors import InputError
 from cascadelib.files.declaration import Declaration
@@ -44,8 +45,12 @@ class Tested(NamedTuple):
     conditions: pd.DataFrame
 
 
-def tested(study: SignalResponse, by: str | None, permutations: int, resamples: int) -> Tested:
-    """Run `validate` on a ``study``, with ``by`` and ``permutations``, and ``resamples`` refits."""
+def tested(
+    rows: pd.DataFrame, model: SignalResponse, by: str | None, permutations: int, resamples: int
+) -> Tested:
+    """Fit ``model`` to ``rows``, `validate` it ``by`` a cue with so many ``permutations``, and
+    refit it to ``resamples`` of them."""
+    study = clone(model).fit(rows)
     study.validate(by, permutations)
     stability, rules = study.stability(resamples), study.rules_
     last = rules.columns.isin(["share_of_rows", "purity", "share_of_class"])

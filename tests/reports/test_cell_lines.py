@@ -45,9 +45,17 @@ def test_what_lines_share_is_said_once():
     assert lines.sentences() == ["All.", "a, b: Two.", "c: One."]
 
 
-def test_an_error_names_its_cell_line():
-    with pytest.raises(InputError, match="Cell line a: "):
-        CellLines({"a": pd.DataFrame(), "b": pd.DataFrame()}).map(Experiment)
+def test_an_error_names_its_cell_line_unless_all_have_it(dream4):
+    with pytest.raises(InputError, match="^Cell line b: "):
+        CellLines({"a": dream4.train, "b": pd.DataFrame()}).map(Experiment)
+    with pytest.raises(InputError, match="^The data table lacks"):
+        CellLines({"a": pd.DataFrame(), "b": pd.DataFrame()}).attempt(Experiment)
+
+
+def test_one_bad_line_need_not_stop_the_rest(dream4):
+    done = CellLines({"a": pd.DataFrame(), "b": dream4.train}).attempt(Experiment)
+    assert list(done) == ["b"]
+    assert done.left_out[0].startswith("a was left out: The data table lacks")
 
 
 def test_file_names_are_safe_and_distinct():

@@ -52,6 +52,13 @@ def test_a_links_wells_are_told_apart_by_its_treatments(plate):
     assert arms == {"neither": 1000, "stimulus": 8000, "inhibitor": 500, "both": 1000}
 
 
+def test_of_very_many_wells_a_link_keeps_its_own(plate, monkeypatch):
+    monkeypatch.setattr(measurements, "MAX_WELLS", 1)
+    links = pd.DataFrame({"stimulus": ["EGF"], "inhibitor": "", "readout": "ERK"})
+    assert measurements.nearest_wells(plate, links)["value"].tolist() == [1000, 8000]
+    assert measurements.nearest_wells(plate, links[:0]).empty
+
+
 def test_a_cut_heatmap_keeps_the_strongest_readouts_and_says_so(tidy):
     levels = {f"R{n}": 100 + n for n in range(70)}
     data = tidy({("", "", 1): dict.fromkeys(levels, 100), ("A", "", 1): levels})
@@ -86,13 +93,14 @@ def test_nothing_tested_never_reads_as_no_link(plate, tidy):
 def test_the_summary_does_not_grow_with_the_lines(plate):
     networks = CellLines({f"line{n}": plate for n in range(14)}).fit(SignedNetwork(noise=NOISE))
     said = list(network.link_findings(networks, networks.map(network.named_links).table()))
+    said += network.shared_findings(network.compared(networks))
     assert len(said) == 2
-    assert "EGF → MEK → ERK (in 14 of 14)" in said[1]
+    assert "EGF → MEK → ERK in 14 of 14" in said[1]
 
 
 def test_every_replicate_is_behind_the_rule_of_its_condition():
     screen = drug_screen(n_drugs=2, n_replicates=3)
     study = SignalResponse("mitosis", "dose", "drug", "replicate").fit(screen)
-    rows = trees.rows_of_rules(trees.tested(study, None, 0, 2), screen)
+    rows = trees.rows_of_rules(trees.tested(screen, study, None, 0, 2), screen)
     assert sorted(rows["mitosis"].dropna()) == sorted(screen["mitosis"].dropna())
     assert rows["rule"].value_counts().to_dict() == (3 * study.rules_["measured"]).to_dict()
