@@ -75,7 +75,7 @@ def test_it_opens_briefly_and_ends_with_methods(page, report):
 def test_every_table_is_whole(page, report):
     for table in page.locator("[data-table]").all():
         rows = len(saved(report, table.get_attribute("data-table")))
-        expect(table).to_contain_text(f"1 to 10 of {rows:,} rows" if rows > 10 else "All")
+        expect(table).to_contain_text(f"1 to 10 of {rows:,} rows" if rows > 10 else ".csv")
         expect(table.locator("tbody tr")).to_have_count(min(rows, 10))
 
 
