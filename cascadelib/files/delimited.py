@@ -2,36 +2,45 @@
 
 import io
 import re
-from operator import methodcaller
 
 import numpy as np
 import pandas as pd
 from clevercsv import Detector
 
 from cascadelib.errors import InputError
+from cascadelib.files.numbers import NUMBER
 from cascadelib.files.text import check_size, clean_cell
 
 
 def read_delimited(text: str, name: str) -> tuple[np.ndarray, str]:
     """Every cell as text, a row per record, and the separator between them."""
     check_size(name, text.count("\n"), 1)
-    lines = text.split("\n")
+    lines = text.removesuffix("\n").split("\n")
     separator = _separator(lines)
     unquoted = re.sub('"[^"]*"', "", text).split("\n") if '"' in text else []
-    width = 1 + max(map(methodcaller("count", separator), lines + unquoted))
-    check_size(name, len(lines), width)
+    widths = {1 + line.count(separator) for line in lines + unquoted}
+    check_size(name, len(lines), max(widths))
+    # Plain splitting is quicker for numbers, and pandas for labels, which it stores only once.
+    figures = sum(bool(NUMBER.fullmatch(cell)) for cell in lines[-1].split(separator))
+    if len(widths) == 1 and not unquoted and figures > 0.8 * max(widths):
+        grid = np.array(separator.join(lines).split(separator), object).reshape(len(lines), -1)
+    else:
+        grid = _parsed(text, separator, max(widths), name)
+    padding = (f" {separator}", f"{separator} ", " \n", "\n ", "'", '"', *{"\t"} - {separator})
+    if " " in (text[:1], text[-1:]) or any(sign in text for sign in padding):
+        grid = np.frompyfunc(clean_cell, 1, 1)(grid)
+    return grid, separator
+
+
+def _parsed(text: str, separator: str, width: int, name: str) -> np.ndarray:
     keep_all = dict(dtype=object, na_filter=False, skip_blank_lines=False, low_memory=False)
     try:
-        grid = pd.read_csv(
+        return pd.read_csv(
             io.StringIO(text), sep=separator, names=range(width), skipinitialspace=True, **keep_all
         ).to_numpy(copy=True)
     except pd.errors.ParserError as error:
         row = "".join(f", row {int(n) + 1}" for n in re.findall(r"at row (\d+)", str(error)))
         raise InputError(f'{name}{row}: a quotation mark (") is not closed. Close it.') from None
-    padding = (f" {separator}", " \n", "'", '"', *{"\t"} - {separator})
-    if text.endswith(" ") or any(sign in text for sign in padding):
-        grid = np.frompyfunc(clean_cell, 1, 1)(grid)
-    return grid, separator
 
 
 def _separator(lines: list[str]) -> str:

@@ -20,7 +20,7 @@ def find_table(
     grid: np.ndarray, name: str, notes: list[str]
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """The cells under each header and their rows' numbers. What is left out goes into the notes."""
-    filled = grid != ""
+    filled = grid.astype(bool)
     rows, used = np.flatnonzero(filled.any(axis=1)), np.flatnonzero(filled.any(axis=0))
     if not rows.size:
         raise InputError(f"{name} is empty. Export the table again.")

@@ -27,7 +27,6 @@ ERROR = re.compile(r"#[A-ZÜ¡¿][A-Z/0_]*[!?]|#N/[AD]|#NV|#{3,}|Err:\d+")
 MISSING = re.compile(
     rf"|[-–—.?]+|[+-]?nan|n[./]? ?[ad]\.?|<na>|null|none|missing|{ERROR.pattern}", re.IGNORECASE
 )
-_NOT_PLAIN = re.compile(r"[^\d.eE+-]")
 _SECONDS = {"s sec": 1, "min mins minutes": 60, "h hr hrs hour hours": 3600, "d day days": 86400}
 _PREFIXES = {"p": 1e-12, "n": 1e-9, "u": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1.0}
 UNITS = {
@@ -49,10 +48,10 @@ def parse(cell: str) -> float | None:
 
 def parse_plain(cells: list[str]) -> np.ndarray | None:
     """The cells as floats if all are empty or spelt as Python spells numbers, as most are."""
-    if _NOT_PLAIN.search("".join(cells)):
+    if "".join(cells).encode().translate(None, b"0123456789.eE+-"):
         return None
     try:
-        return np.fromiter(map(float, [c or "nan" for c in cells] if "" in cells else cells), float)
+        return np.array(cells if all(cells) else [cell or "nan" for cell in cells], dtype=float)
     except ValueError:
         return None
 

@@ -50,8 +50,10 @@ def decode(content: bytes, name: str) -> str:
 
 def plain(text: str) -> str:
     """Text with one spelling for spaces, minus signs, accents and line ends."""
-    text = _ODD.sub(lambda odd: _LOOKALIKES.get(odd[0], ""), text.replace("\r\n", "\n"))
-    return unicodedata.normalize("NFC", text)
+    text = text.replace("\r\n", "\n")
+    if text.isascii() and not any(sign in text for sign in "\0\x1a\x1b\r"):
+        return text
+    return unicodedata.normalize("NFC", _ODD.sub(lambda odd: _LOOKALIKES.get(odd[0], ""), text))
 
 
 @lru_cache(maxsize=4096)  # repeated labels then share one string
