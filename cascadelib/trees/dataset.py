@@ -22,7 +22,7 @@ MAX_REPLICATES = 1000
 MIN_CONDITIONS = 3
 LINEAR = ("intensity", "fold")
 SCATTER_SLOPE = 0.25  # of log SD on log mean: 0 for additive noise, 1 for multiplicative
-MAX_CONDITIONS = 10_000  # to grow a tree on: more would not move a threshold
+MAX_CONDITIONS = 5000  # to grow a tree on: more would not move a threshold
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class Dataset:
         """No more conditions than a tree is grown on."""
         if len(self.values) <= MAX_CONDITIONS:
             return self
+        if is_ungrouped(self.values):
+            return self.having(self.values.iloc[at_most(len(self.values))])
         condition = self.values.groupby(level=CONDITION).ngroup().to_numpy()
         return self.having(self.values[np.isin(condition, at_most(condition.max() + 1))])
 
@@ -56,7 +58,20 @@ class Dataset:
 
 def at_most(n_conditions: int) -> np.ndarray:
     """The numbers of all conditions, or of a fixed random choice among very many."""
-    return np.sort(np.random.default_rng(0).permutation(n_conditions)[:MAX_CONDITIONS])
+    size = min(n_conditions, MAX_CONDITIONS)
+    return np.sort(np.random.default_rng(0).choice(n_conditions, size, replace=False))
+
+
+def is_ungrouped(rows: pd.DataFrame) -> bool:
+    """Is each row a condition, as single cells are? Far quicker to tell than to group them."""
+    return len(rows.index.levels[0]) == 1 and bool((np.diff(rows.index.codes[1]) > 0).all())
+
+
+def by_condition(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each condition's median."""
+    if is_ungrouped(rows):
+        return rows.droplevel("replicate")
+    return rows.groupby(level=CONDITION).median()
 
 
 def read(table: pd.DataFrame, settings: Settings) -> Dataset:
@@ -179,6 +194,8 @@ def _cues(table: pd.DataFrame, columns: Columns, index: pd.MultiIndex) -> pd.Dat
         cues[name] = _joined(table, [name]) if cells is None else cells.to_numpy()
     if columns.loading_control:
         cues[columns.loading_control] = table[columns.loading_control].to_numpy()
+    if cues.columns.empty:
+        return pd.DataFrame(index=by_condition(cues.set_axis(index)).index)
     # Where a condition's rows differ, as in their plate or loading, the middle one stands for it.
     cues = cues.sort_values(list(cues.columns))
     cues.index = index.droplevel("replicate")[cues.index]
@@ -222,7 +239,7 @@ def _check_enough(dataset: Dataset) -> None:
         raise InputError(f"The responses form over {MAX_CLASSES} classes. Name fewer.")
     known = values[columns.responses].notna()
     known["any signal"] = values[columns.signals].notna().any(axis=1)
-    counts = known.groupby(level=CONDITION).sum()
+    counts = known if is_ungrouped(known) else known.groupby(level=CONDITION).sum()
     if (usable := counts.all(axis=1).sum()) < MIN_CONDITIONS:
         raise InputError(
             f"Only {usable} conditions have both {listed(columns.responses)} and a signal, and a "

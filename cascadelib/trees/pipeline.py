@@ -13,7 +13,7 @@ from cascadelib.hautaniemi.simulation import joint_class
 from cascadelib.hautaniemi.tree import Sample, Tree
 from cascadelib.trees import groups, simulated, splitting
 from cascadelib.trees.classes import joint_cost
-from cascadelib.trees.dataset import Dataset, at_most
+from cascadelib.trees.dataset import Dataset, at_most, by_condition
 from cascadelib.trees.fitted import FittedTree, Groups, with_groups
 from cascadelib.trees.scaling import Scaling, learn_scaling
 from cascadelib.trees.settings import Settings
@@ -77,7 +77,7 @@ def fit(dataset: Dataset, settings: Settings) -> Fit:
 def condition_medians(scaled: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
     """Of the conditions that have every response and some signal. Classes go by majority."""
     columns = dataset.columns
-    medians = scaled[columns.signals + columns.responses].groupby(level=CONDITION).median()
+    medians = by_condition(scaled[columns.signals + columns.responses])
     for name in set(columns.responses) - set(dataset.numeric):
         votes = scaled[name].groupby(level=CONDITION).value_counts().unstack()
         medians[name] = votes.sort_index(axis=1).idxmax(axis=1) if len(votes) else np.nan

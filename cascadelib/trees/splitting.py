@@ -17,7 +17,7 @@ from cascadelib.hautaniemi.tree import LEAF, Tree
 WILD = 0.6
 CURVED = 0.5  # how much a U-shaped relation counts, next to a straight one
 COARSE, FINE = 32, 256  # thresholds tried on every signal, and then on the best one
-N_BINS = 256  # more conditions than this are pooled with their neighbours, well within the blur
+N_BINS = 128  # more conditions than this are pooled with their neighbours, well within the blur
 
 
 def tamed(values: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ import pandas as pd
 from cascadelib.hautaniemi import CONDITION
 from cascadelib.hautaniemi.parallel import each
 from cascadelib.trees import courses, pipeline
-from cascadelib.trees.dataset import Dataset
+from cascadelib.trees.dataset import Dataset, by_condition
 from cascadelib.trees.fitted import FittedTree
 from cascadelib.trees.settings import Settings, check_range
 
@@ -35,7 +35,8 @@ def rule_stability(
     """
     check_range("n_resamples", n_resamples, Integral, 1, MAX_RESAMPLES)
     generators = np.random.default_rng(settings.random_state).spawn(n_resamples)
-    dataset = dataset.thinned()
+    values = dataset.thinned().values  # less the labels of all the rows left out, which are slow
+    dataset = dataset.having(values.set_axis(values.index.remove_unused_levels()))
     work = partial(_refit, dataset, replace(settings, n_jobs=1))
     found, again = zip(*each(work, generators, settings.n_jobs), strict=True)
     leaves = _leaves(model, dataset)
@@ -56,8 +57,9 @@ def resample(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     values, responses = dataset.values.copy(), dataset.columns.responses
     usable = pipeline.condition_medians(values, dataset).index
     hidden = usable[rng.permutation(len(usable))[: int(LEFT_OUT * len(usable))]]
-    values.loc[values.index.droplevel("replicate").isin(hidden), responses] = np.nan
-    if not values.index.droplevel("replicate").has_duplicates:
+    condition = values.index.droplevel("replicate")
+    values.loc[hidden.get_indexer(condition) >= 0, responses] = np.nan
+    if not condition.has_duplicates:
         return dataset.having(values)
     labels, parts = values.index.to_frame(index=False), []
     blots = labels.groupby("replicate")
@@ -84,7 +86,7 @@ def _refit(
 
 
 def _leaves(model: FittedTree, dataset: Dataset) -> np.ndarray:
-    return model.leaves(model.scaling.apply(dataset.values).groupby(level=CONDITION).median())
+    return model.leaves(by_condition(model.scaling.apply(dataset.values)))
 
 
 def _shapes(model: FittedTree) -> list[Shape]:

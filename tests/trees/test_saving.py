@@ -78,6 +78,10 @@ def test_a_saved_model_predicts_and_explains_as_before(study, blots, tmp_path):
     [
         lambda content: content.update(version=3),
         lambda content: content.pop("cuts"),
+        lambda content: content["tree"]["threshold"].__setitem__(0, 900.0),
+        lambda content: content["tree"]["label"].__setitem__(-1, 3),
+        lambda content: content["tree"]["counts"][0].__setitem__(0, -1),
+        lambda content: content["cuts"][0].reverse(),
         lambda content: content["tree"]["right"].reverse(),
         lambda content: content["design"].update(signals=["ERK"]),
     ],

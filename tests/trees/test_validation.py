@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest, kstest
 
-from cascadelib import InputError, SignalResponse
+from cascadelib import InputError, SignalResponse, read_table
 from cascadelib.hautaniemi import synthetic
 from cascadelib.trees import validation
 
@@ -97,12 +97,13 @@ def test_melanoma_mitosis_is_predicted_for_an_unseen_drug(shared_data):
     lines = {path.stem: pd.read_csv(path) for path in shared_data.glob("melanoma_rppa/*.csv")}
     study = SignalResponse("mitosis", "dose_uM", "drug", "replicate", five)
     mean = study.screen(lines, "group").accuracy.groupby("method").mean()
-    assert mean["tree"] >= 0.8
+    assert mean["tree"] >= 0.878
     assert mean["tree"] > mean["cues_only"] > mean["majority"]
     for table in lines.values():
         every = replace(study, signals=None).fit(table)
-        assert len(every.model_.columns.signals) == table.shape[1] - 4
-        assert set(every.rules_.predicted) == {"low", "medium", "high"}
+        assert len(every.model_.columns.signals) == table.shape[1] - 5  # apoptosis is none
+        assert every.nodes_.measured.min() >= 2
+        assert set(every.nodes_.predicted) == {"low", "medium", "high"}
 
 
 def test_real_viability_is_predicted_without_dose_or_replicates(shared_data):
@@ -111,3 +112,12 @@ def test_real_viability_is_predicted_without_dose_or_replicates(shared_data):
         SignalResponse("cellviab", signals=table.columns[1:83]).fit(table).validate().accuracy
     )
     assert accuracy["tree"] > accuracy["majority"] + 0.1
+
+
+@pytest.mark.parametrize("line", ["MB231", "SKBR3"])
+def test_barneys_files_as_saved_give_few_rules_and_a_warning(shared_data, line):
+    table = read_table(shared_data / "as_saved" / f"barney_{line}.csv")
+    study = SignalResponse("prolif").fit(table)
+    assert (len(study.dataset_.cues), study.dataset_.other_responses) == (20, ["prolifTwo"])
+    assert len(study.rules_) <= 3 and study.rules_.measured.min() >= 2
+    assert study.verdict().startswith("The signals do not beat the cues alone")
