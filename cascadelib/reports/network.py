@@ -62,7 +62,7 @@ def widest(comparison: pd.DataFrame, most: int = 25) -> tuple[pd.DataFrame, str]
     order = present[present.index.isin(names)].sort_values(ascending=False, kind="stable").index
     shown = comparison.set_index("link").loc[order].reset_index()
     is_cut = len(present) > most
-    extent = f"{most} of {len(present):,} links: the most shared, and those that differ most"
+    extent = f"{most} of {len(present):,} links: most shared, and most different"
     return shown, extent if is_cut else ""
 
 
@@ -80,6 +80,12 @@ def design(networks: CellLines, flags: pd.DataFrame) -> str:
         names = set(map(without_dose, names)) if kind in ("stimuli", "inhibitors") else names
         return counted(len(names), *noun)
 
+    treated = {
+        condition
+        for each in networks.select("experiment_").values()
+        for condition, wells in zip(each.conditions, each.count, strict=True)
+        if wells[:, ~each.is_start].any()
+    }
     lines = counted(len(networks), "cell line") if len(networks) > 1 else "".join(networks)
     given = [count("stimuli", "stimulus", "stimuli"), count("inhibitors", "inhibitor")]
     given = [text for text in given if not text.startswith("0")] or ["no treatment"]
@@ -87,7 +93,7 @@ def design(networks: CellLines, flags: pd.DataFrame) -> str:
     found = [counted(n, *PROBLEMS.get(str(kind), [str(kind)])) for kind, n in problems]
     return (
         f"{lines or 'The data'}: {count('readouts', 'readout')} at {count('times', 'time')}, in "
-        f"{count('conditions', 'condition')} of {' and '.join(given)}. "
+        f"{counted(len(treated), 'condition')} of {' and '.join(given)}. "
         f"Quality control flagged {', '.join(found) or 'nothing'}."
     )
 

@@ -52,11 +52,14 @@ def verdict(scores: CellLines) -> str:
     share = own["share"].round(2)
     counts = {"better than": share < 0.95, "as well as": share.between(0.95, 1.05)}
     counts["worse than"] = share > 1.05
-    told = [f"{how} it in {is_so.sum()}" for how, is_so in counts.items() if is_so.any()]
+    found = [(how, is_so.sum()) for how, is_so in counts.items() if is_so.any()]
+    (how, count), *others = found
+    rest = "".join(f", {how} it in {count}" for how, count in others)
     return (
-        f"Against linear regression on hidden mixtures, in {counted(len(own), 'cell line')}, the "
-        f"model predicted {', '.join(told)}: {share.min():.2f} to {share.max():.2f} times its "
-        f"squared error. The 90% intervals held {own['coverage'].mean():.0%} of the values."
+        f"On hidden mixtures, the model did {how} linear regression in {count} of "
+        f"{counted(len(own), 'cell line')}{rest}, with {share.min():.2f} to {share.max():.2f} "
+        f"times its squared error. "
+        f"The 90% intervals held {own['coverage'].mean():.0%} of the values."
     )
 
 

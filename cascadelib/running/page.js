@@ -1,5 +1,5 @@
 // Makes the tables searchable with DataTables, and opens figures and measurements in a dialog.
-const PAGE_ROWS = 10, PRINTED_ROWS = 200, LONG_TEXT = 40;
+const PAGE_ROWS = 10, PRINTED_ROWS = 200, LONG_TEXT = 40, PRINTED_COLUMNS = 16;
 const tables = JSON.parse(document.getElementById("tables").textContent);
 const dialog = document.querySelector("dialog");
 const element = (tag, properties, ...children) => {
@@ -26,7 +26,7 @@ function draw(place, table, rows, leading, options) {
     className: column.number ? "dt-right" : column.labels.some((text) => text.length > LONG_TEXT) ? "dt-left prose" : "dt-left",
     render: (row, use) => (use === "sort" ? column.codes[row] : escaped(cell(column, row))),
   }));
-  const node = element("table", { className: "compact hover" });
+  const node = element("table", { className: `compact hover ${columns.length > PRINTED_COLUMNS ? "wide" : ""}` });
   place.replaceChildren(node, fileNote(table));
   const isLong = rows.length > PAGE_ROWS;
   return window.$(node).DataTable({
@@ -69,7 +69,7 @@ function openMeasurements(table, row) {
   };
   const place = element("div");
   draw(place, behind, rows, [], { createdRow, pageLength: 25 });
-  const title = table.columns.filter((c) => table.on.includes(c.title)).map((c) => cell(c, row));
+  const title = table.columns.filter((c) => [...table.on, "link", "conditions"].includes(c.title)).map((c) => cell(c, row));
   open(`Measurements: ${title.join(", ")}`, place);
 }
 

@@ -30,9 +30,8 @@ def test_the_verdict_on_many_lines_agrees_with_their_table():
         return table.set_index("method")
 
     lines = CellLines({"a": scores(0.5), "b": scores(5.0), "c": scores(0.6), "d": scores(1)[:0]})
-    assert (
-        "in 3 cell lines, the model predicted better than it in 2, worse than it in 1"
-        in verdict(lines)
+    assert "better than linear regression in 2 of 3 cell lines, worse than it in 1" in verdict(
+        lines
     )
     assert verdict(CellLines({"d": lines["d"]})).startswith("Too few")
 
