@@ -19,6 +19,7 @@ from cascadelib.reports.cell_lines import CellLines
 from cascadelib.reports.showing import counted
 
 MAX_REPEATED = 50_000  # values; refitting each replicate of more would double the wait
+MAX_SCORED = 20  # cell lines; with more, a cell of the picture is too narrow for its number
 PROBLEMS = {
     "plate shares no condition": ["plate that cannot be compared", "plates that cannot be compared"]
 }
@@ -61,6 +62,8 @@ def widest(comparison: pd.DataFrame, most: int = 25) -> tuple[pd.DataFrame, str]
     names = list(dict.fromkeys([*differing.index[differing > 0], *shared.index]))[:most]
     order = present[present.index.isin(names)].sort_values(ascending=False, kind="stable").index
     shown = comparison.set_index("link").loc[order].reset_index()
+    if shown["cell_line"].nunique() > MAX_SCORED:
+        shown["score"] = np.nan
     is_cut = len(present) > most
     extent = f"{most} of {len(present):,} links: most shared, and most different"
     return shown, extent if is_cut else ""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from cascadelib.combination.model import METHODS, TITRATION, CombinationModel
 from cascadelib.conditions import CONDITION_COLUMNS, join, split, without_dose
+from cascadelib.errors import InputError
 from cascadelib.experiment import validation
 from cascadelib.experiment.measurements import Experiment
 from cascadelib.files.text import listed
@@ -14,6 +15,7 @@ from cascadelib.reports.cell_lines import CellLines
 from cascadelib.reports.showing import counted
 
 MAX_DEFAULT_VALUES = 100_000
+MAX_RANKING_WORK = 2_000_000  # candidates² × readouts
 # Numbers of stimuli and of inhibitors, simplest first, so that a large screen keeps those.
 SIZES = [(1, 1), (2, 0), (0, 2), (1, 2), (2, 1), (2, 2)]
 
@@ -41,6 +43,15 @@ def wanted(experiments: CellLines, asked: pd.DataFrame | None) -> CellLines:
         return experiments.map(unmeasured_pairs, MAX_DEFAULT_VALUES // len(experiments))
     own = {line: _for_line(asked, line, experiment) for line, experiment in experiments.items()}
     return CellLines(own, experiments.jobs)
+
+
+def next_experiments(model: CombinationModel, seed: int = 0) -> pd.DataFrame:
+    """What ``model`` suggests among its unmeasured pairs. Of many, ``seed`` draws a sample."""
+    pairs = unmeasured_pairs(model.experiment_)
+    most = max(int((MAX_RANKING_WORK / len(model.experiment_.readouts)) ** 0.5), 10)
+    if not (isinstance(seed, int) and 0 <= seed < 2**32):
+        raise InputError(f"seed is {seed!r}. Give a whole number from 0 to {2**32 - 1:,}.")
+    return model.suggest(pairs.sample(min(most, len(pairs)), random_state=seed).sort_index())
 
 
 def verdict(scores: CellLines) -> str:
