@@ -18,12 +18,12 @@ from cascadelib.experiment.scale import quantile
 GROUP = 400  # mixtures that are fitted together, as the time grows with the cube of their number
 ROUNDS = 5
 WEIGHT_SD = 0.3
-BORROWED_BLEND, BORROWED_MISS = 0.3, 0.7  # how much of what related lines show is expected here
+BORROWED_BLEND, BORROWED_MISS = 0.3, 0.6  # how much of what related lines show is expected here
 OPEN = 0.2  # the least variance of patterns among mixtures, once there are enough to show them
 
 
 class Mixtures:
-    """Fitted to ``targets`` under ``conditions``, with a ``guide`` from other ``lines``."""
+    """Fitted to ``targets`` under ``conditions``, with some ``trust`` in a ``guide``."""
 
     def __init__(
         self,
@@ -32,14 +32,14 @@ class Mixtures:
         singles: Singles,
         rules: Rules,
         guide: "Mixtures | None" = None,
-        lines: int = 0,
+        trust: float = 0.0,
     ) -> None:
         self._singles, self._rules, self._guide = singles, rules, guide
         self._blend, borrowed = BLEND, []
         if guide is not None:
             learnt = np.mean([process.weight for _, process in guide._groups], axis=0)
             self._blend = BLEND + BORROWED_BLEND * (learnt - BLEND)
-            borrowed = [BORROWED_MISS * lines / (lines + 1)]
+            borrowed = [BORROWED_MISS * trust]
         self._missed, self._inhibited = _strays(singles)
         weight = [*self._blend, *borrowed]
         prior = Prior(

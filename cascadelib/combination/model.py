@@ -54,7 +54,7 @@ class CombinationModel(Model):
         """
         self.experiment_ = data if isinstance(data, Checked) else Checked(data, self.noise)
         self.notes_ = list(self.experiment_.notes)
-        series, guide, lines = series_of(self.experiment_), None, 0
+        series, guide, trust = series_of(self.experiment_), None, 0.0
         self._baselines: Surface | None = None
         self._relatives = related if isinstance(related, Relatives | None) else Relatives(related)
         if self._relatives is not None:
@@ -62,13 +62,13 @@ class CombinationModel(Model):
             own = table["cell_line"][:1].astype(str) if "cell_line" in table else []
             others = np.flatnonzero(~self._relatives.lines.isin(own))
             if len(others) and (merged := self._relatives.merged(series, self.experiment_, others)):
-                guide, lines = Surface(merged[0]), merged[1]
+                guide, trust = Surface(merged[0]), merged[1]
             elif len(self._relatives.lines):
                 self.notes_.append(
                     "No other line shares a condition, readout and time with this one, so nothing "
                     "was borrowed."
                 )
-        self._surface = Surface(series, guide, lines)
+        self._surface = Surface(series, guide, trust)
         if series.wild:
             self.notes_.append(self._wild_note())
         return self

@@ -140,7 +140,7 @@ class Process:
 
     def batches(self, rows: np.ndarray, width: int) -> Iterator[np.ndarray]:
         size = self._values.shape[1]
-        step = max(CELLS // 64 // max(size * max(width, size), 1), 1)
+        step = max(CELLS // 16 // max(size * max(width, size), 1), 1)
         return (rows[first : first + step] for first in range(0, len(rows), step))
 
     def _terms(

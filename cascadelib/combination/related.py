@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cascadelib.combination.design import canonical
+from cascadelib.combination.design import canonical, is_simple
 from cascadelib.combination.series import Series, gathered
 from cascadelib.conditions import TIDY_COLUMNS, without
 from cascadelib.errors import InputError
@@ -37,8 +37,8 @@ class Relatives:
 
     def merged(
         self, own: Series, experiment: Experiment, lines: np.ndarray
-    ) -> tuple[Series, int] | None:
-        """The mean of the ``lines`` (positions), weighted by likeness to ``own``, and their number.
+    ) -> tuple[Series, float] | None:
+        """The mean of the ``lines`` (positions), weighted by likeness to ``own``, and its trust.
 
         None if they share too little with it to be compared.
         """
@@ -78,7 +78,7 @@ class Relatives:
         series = own._replace(conditions=conditions, values=mean, wells=1.0 * ~np.isnan(mean))
         return series._replace(
             scatter=typical * series.wells * QUIET, known=False, given=False
-        ), int(usable.sum())
+        ), _agreement(values[usable][..., [not is_simple(c) for c in number]])
 
 
 def _comparable(levels: np.ndarray, own: Series) -> np.ndarray:
@@ -92,6 +92,19 @@ def _comparable(levels: np.ndarray, own: Series) -> np.ndarray:
     lone = (seen > 5).astype(int)
     low, high = (ordered[place, range(len(seen))] for place in (lone, seen - 1 - lone))
     return np.clip(flat, low - (high - low) / 2, high + (high - low) / 2).reshape(levels.shape)
+
+
+def _agreement(values: np.ndarray) -> float:
+    """How much of the lines' mean pattern another line should share (Spearman and Brown).
+
+    ``values`` are by line, series and mixture.
+    """
+    centred, lines = np.nan_to_num(values - _mean(values, axis=2)), len(values)
+    count = (~np.isnan(values)).sum(axis=0)
+    squares = (centred**2).sum(axis=0)
+    products, most = (centred.sum(axis=0) ** 2 - squares).sum(), ((count - 1) * squares).sum()
+    alike = np.clip(products / most, 0.02, 1) if most > 0 else 0.5
+    return lines * alike / (1 + (lines - 1) * alike)
 
 
 def _mean(values: np.ndarray, axis: int) -> np.ndarray:

@@ -10,6 +10,8 @@ from cascadelib.conditions import CONDITION_COLUMNS, TIDY_COLUMNS, split
 from cascadelib.eduati.model import BooleanLinear
 from cascadelib.experiment.noise import NoiseModel
 
+__all__ = ["compare", "hide_combinations", "replay"]
+
 
 def hide_combinations(data: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Training rows, and the replicate means of the hidden conditions of ``data``.

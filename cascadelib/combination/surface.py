@@ -22,9 +22,9 @@ POOLED = 0.6  # how far the spread of a series is drawn to that of the others, o
 
 
 class Surface:
-    """Fitted to ``series``, with the help of a ``guide`` made from so many related ``lines``."""
+    """Fitted to ``series``, with some ``trust`` in a ``guide`` that was made from related lines."""
 
-    def __init__(self, series: Series, guide: "Surface | None" = None, lines: int = 0) -> None:
+    def __init__(self, series: Series, guide: "Surface | None" = None, trust: float = 0.0) -> None:
         self.series, conditions = series, series.conditions
         self._centre, self._size = np.nanmean(series.values, axis=1, keepdims=True), _spread(series)
         simple = np.array([is_simple(each) for each in conditions])
@@ -60,7 +60,7 @@ class Surface:
             self._singles,
             Rules(series, self._centre[:, 0], self._size[:, 0], self._singles.noise[:, 0]),
             None if guide is None else guide._mixtures,
-            lines,
+            trust,
         )
 
     def at(self, conditions: list[Condition]) -> tuple[np.ndarray, np.ndarray]:

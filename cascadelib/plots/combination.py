@@ -1,4 +1,4 @@
-"""Predictions with their intervals, fitted effects, and the choice of next experiments."""
+"""Predictions with their intervals, fitted effects, doses, and the next experiments."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,8 @@ from matplotlib.axes import Axes
 from cascadelib.conditions import dose_of, split, without_dose
 from cascadelib.plots.perturbations import treatment_label
 from cascadelib.plots.theme import BLUE, GREY, ORANGE, RED
+
+__all__ = ["dose_curve", "effects", "gains", "intervals", "replays", "synergy"]
 
 
 def intervals(predictions: pd.DataFrame, ax: Axes) -> None:
@@ -21,6 +23,7 @@ def intervals(predictions: pd.DataFrame, ax: Axes) -> None:
     ax.set_yticks(rows, _conditions(predictions), size=7)
     ax.set(xlabel="level", ylim=(len(rows) - 0.3, -0.7))
     ax.xaxis.set_major_formatter("{x:,g}")
+    ax.locator_params("x", nbins=4)
 
 
 def effects(table: pd.DataFrame, ax: Axes) -> None:
