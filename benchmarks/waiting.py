@@ -12,12 +12,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from jupyter_client.manager import start_new_kernel
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.scaling import TREE, process
 from cascadelib import resources
 from cascadelib.hautaniemi.synthetic import drug_screen
+from cascadelib.trees.validation import N_FOLDS
 
 REPEATS = 3
 KERNEL, DREAM4 = "a kernel with pyplot and scikit-learn", "the DREAM4 report"
@@ -73,10 +74,10 @@ def single_cells(rows: int = 500_000) -> pd.DataFrame:
 
 
 def plain_trees(table: pd.DataFrame) -> float:
-    """The seconds that scikit-learn needs for a tree of depth 4 on each of five folds."""
+    """The seconds that scikit-learn needs for a tree of depth 4 on each of the report's folds."""
     signals, classes = table.drop(columns="speed"), pd.qcut(table["speed"], 3, labels=False)
-    start = time.perf_counter()
-    cross_val_predict(DecisionTreeClassifier(max_depth=4), signals, classes, cv=5)
+    start, folds = time.perf_counter(), PredefinedSplit(np.arange(len(table)) % N_FOLDS)
+    cross_val_predict(DecisionTreeClassifier(max_depth=4), signals, classes, cv=folds)
     return time.perf_counter() - start
 
 
