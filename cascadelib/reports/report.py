@@ -35,7 +35,8 @@ class Report:
     """
 
     def __init__(self, name: str) -> None:
-        self._name, self._recording = name, Recording()
+        self._name = name
+        self._recording = Recording(resources.NOTEBOOKS / "templates" / f"{name}.ipynb")
         self._tables: dict[str, dict[str, Any]] = {}
         self._draft = None if showing.RUNNERS_FOLDER else tempfile.TemporaryDirectory()
         self.folder = Path(self._draft.name if self._draft else showing.RUNNERS_FOLDER)
@@ -89,8 +90,7 @@ class Report:
 
         Outside the commands, all goes to a new folder beside the notebook: runs/001, runs/002...
         """
-        template = resources.NOTEBOOKS / "templates" / f"{self._name}.ipynb"
-        notebook = self._recording.notebook(template, self._parameters)
+        notebook = self._recording.notebook(self._parameters)
         record = {
             "command": self._name,
             "sha256": self._sha256,
@@ -100,7 +100,7 @@ class Report:
             "code": [cell["source"] for cell in notebook["cells"] if cell["cell_type"] == "code"],
         }
         Declaration.of(data).save(self.folder / "declaration.toml")
-        for name, content in [(template.name, notebook), ("run.json", record)]:
+        for name, content in [(f"{self._name}.ipynb", notebook), ("run.json", record)]:
             text = json.dumps(content, indent=1, ensure_ascii=False)
             (self.folder / name).write_text(text + "\n", encoding="utf-8", newline="")
         page.write(notebook, record, self._tables, self.folder)

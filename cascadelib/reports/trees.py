@@ -14,7 +14,7 @@ from cascadelib.files.measurements import read_measurements
 from cascadelib.files.sheet import Paths
 from cascadelib.files.text import fold, listed
 from cascadelib.reports.cell_lines import CellLines
-from cascadelib.reports.showing import counted, first, say
+from cascadelib.reports.showing import counted, first
 from cascadelib.trees.study import SignalResponse
 
 MAX_SENTENCES = 4  # rules among the findings
@@ -66,9 +66,6 @@ def rows_of_rules(result: Tested, rows: pd.DataFrame) -> pd.DataFrame:
     own, is_one_each = study.model_.columns, len(conditions) == len(rows)
     if len(conditions) > MAX_CONDITIONS:
         conditions = conditions.groupby("rule").head(MAX_BEHIND)
-        say(
-            [f"Each rule opens its first {MAX_BEHIND} conditions. The table of conditions has all."]
-        )
     if not own.treatment or is_one_each:
         return conditions
     used = [signal for name in study.model_.used for signal in study.model_.members(name)[:3]]

@@ -25,9 +25,12 @@ Cell = dict[str, Any]
 class Recording:
     """Every cell that succeeds, from the last cell of parameters on, with what it shows."""
 
-    def __init__(self) -> None:
-        self.shell = get_ipython()
+    def __init__(self, template: Path) -> None:
+        self.shell, self.template = get_ipython(), template
         history = self.shell.history_manager.input_hist_raw if self.shell else []
+        if not any(history) and self.shell and "declaration" in self.shell.user_ns:
+            history = [cell["source"] for cell in _cells(template)]  # nbval keeps no history
+            history = [*filter(_sets_parameters, history), ""]
         sources = [source for source in history if not source.startswith(INJECTED)]
         starts = [index for index, source in enumerate(sources) if _sets_parameters(source)]
         if not starts:
@@ -42,7 +45,7 @@ class Recording:
         self.shell.history_manager.outputs.clear()
         self.shell.events.register("post_run_cell", self._keep)
 
-    def notebook(self, template: Path, values: dict[str, Any]) -> dict[str, Any]:
+    def notebook(self, values: dict[str, Any]) -> dict[str, Any]:
         """The run up to the present cell, with ``values`` written into its parameters."""
         if changed := [n for n, value in self._values().items() if value != self.parameters[n]]:
             raise InputError(f"{changed[0]} was changed below the cell of parameters. {AGAIN}")
@@ -50,7 +53,7 @@ class Recording:
             raise InputError(f"A cell was run twice, so no report is written. {AGAIN}")
         self.is_in_order = False  # one report for each run
         ran = [*self.cells, _code(self.shell.history_manager.input_hist_raw[-1])]
-        cells = _with_prose(ran, template)
+        cells = _with_prose(ran, self.template)
         source = parameters.rewritten(ran[0]["source"], values)
         ran[0].update(source=source, metadata={"tags": ["parameters"]})
         return {
