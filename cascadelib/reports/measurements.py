@@ -57,6 +57,8 @@ def time_courses(experiment: Checked, readouts: int = 4) -> pd.DataFrame:
     size = (np.nan_to_num(_changes(experiment)) ** 2).sum(axis=(0, 2))
     chosen = np.argsort(-size, kind="stable")[: readouts if len(experiment.times) > 2 else 0]
     mean = experiment.mean[:, chosen].swapaxes(0, 1)
+    shared = experiment.is_start & np.isnan(mean)  # one baseline often serves every stimulus
+    mean = np.where(shared, experiment.start[:, chosen].T[..., None], mean)
     readout, row, time = np.nonzero(~np.isnan(mean))
     table = _conditions(experiment).take(row).reset_index(drop=True)
     table["readout"] = pd.Index(experiment.readouts)[chosen[readout]]
