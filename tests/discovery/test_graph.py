@@ -5,7 +5,6 @@ import re
 from functools import cache
 from types import SimpleNamespace
 
-import biodivine_aeon as aeon
 import libsbml
 import networkx as nx
 import numpy as np
@@ -52,6 +51,7 @@ def drawn(edges):
 
 def simulator(edges, path):
     """biodivine_aeon's reading of the SBML, run from all species off to its steady state."""
+    aeon = pytest.importorskip("biodivine_aeon")  # it has no wheel for Linux on ARM
     write_sbml(edges, path)
     document = libsbml.readSBMLFromFile(str(path))
     document.checkConsistency()

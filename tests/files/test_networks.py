@@ -1,6 +1,5 @@
 import itertools
 
-import biodivine_aeon
 import libsbml
 import networkx as nx
 import pandas as pd
@@ -130,7 +129,8 @@ def test_sbml_rule_has_the_stated_truth_table(file, tmp_path):
 def test_aeon_loads_awkward_names_and_an_edge_of_both_signs(tmp_path):
     both = pd.concat([AWKWARD, AWKWARD[:1].assign(sign=-1)])
     valid_sbml(both, tmp_path / "out.sbml")
-    model = biodivine_aeon.BooleanNetwork.from_file(str(tmp_path / "out.sbml"))
+    aeon = pytest.importorskip("biodivine_aeon")  # it has no wheel for Linux on ARM
+    model = aeon.BooleanNetwork.from_file(str(tmp_path / "out.sbml"))
     assert (model.variable_count(), model.regulation_count()) == (len(NAMES), len(AWKWARD))
 
 
