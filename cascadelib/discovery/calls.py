@@ -7,7 +7,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, stdtrit
 
 from cascadelib.conditions import join, split
 from cascadelib.discovery.effects import Tested
@@ -47,7 +47,9 @@ def q_values(p: np.ndarray, spare: int = 0) -> np.ndarray:
     return (fdrcorrection(p)[1] * nulls / len(p)).clip(max=1)
 
 
-def call_effects(tested: Tested, fdr: float, k: float | None, signed: bool) -> Calls:
+def call_effects(
+    tested: Tested, dof: np.ndarray, fdr: float, k: float | None, signed: bool
+) -> Calls:
     """Call the effects of stimuli, of their mixtures, and of inhibitors.
 
     Tests are corrected in families. An inhibitor that undoes a stimulus's effect is far likelier
@@ -72,7 +74,7 @@ def call_effects(tested: Tested, fdr: float, k: float | None, signed: bool) -> C
         passes = q <= fdr if k is None else (np.abs(score) > k) & allowed
         called[family] = passes[family]
         level = fdr * max(called[family].sum(), 1) / max(family.sum() + spare, 1)
-        needed[family] = -ndtri(level / 2) if k is None else k
+        np.copyto(needed, -stdtrit(dof, level / 2) if k is None else k, where=family)
 
     decide(~drug & alone, 0)
     joint, novel = _joint(tested, calls, p)

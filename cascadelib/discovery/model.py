@@ -30,7 +30,8 @@ class SignedNetwork(Model):
 
     After ``fit``, ``links_`` has the stimulus's ``sign`` on the readout and the ``inhibitor_sign``
     by which the inhibitor then moves it, with the ``effect``, its 90% interval, ``q`` and ``time``.
-    ``effects_`` holds every effect that could be tested, and ``edges_`` the merged graph.
+    ``effects_`` holds every effect that could be tested, ``edges_`` the merged graph, and ``k_``
+    the score that a stimulus typically needs.
     ``experiment_.flags`` lists what quality control found, and ``notes_`` what was assumed or
     could not be told.
     """
@@ -58,12 +59,13 @@ class SignedNetwork(Model):
             steps.lone[:] = False
         area = trapezoid_weights(levels.times) if self.test == "area" else None
         tested = compare(steps, pairs, dof, area)
-        calls = call_effects(tested, self.fdr, self.k, self.signed)
+        calls = call_effects(tested, dof, self.fdr, self.k, self.signed)
 
         self.data_, self.experiment_, self.nodes_ = data, experiment, experiment.nodes
         self.noise_ = self.noise or (NoiseModel.summary(experiment) if dof.any() else None)
         self.effects_, self.links_ = result_tables(tested, calls, experiment)
-        self.k_ = float(next(iter(calls.needed[~np.isnan(calls.needed)]), self.k or np.inf))
+        needed = calls.needed[~np.isnan(calls.needed)][: len(experiment.readouts)]
+        self.k_ = float(np.median(needed) if len(needed) else self.k or np.inf)
         self.notes_ = [*experiment.notes, *levels.notes, *untested(self.effects_, experiment)]
         self.__dict__.pop("edges_", None)
         return self

@@ -35,6 +35,7 @@ class NoiseModel:
             )
 
     def variance(self, level: ArrayLike) -> np.ndarray:
+        """Of one measurement at ``level``."""
         return self.sd**2 + (self.cv * np.asarray(level, dtype=float)) ** 2
 
     def factor(self, readouts: Sequence[str]) -> np.ndarray:
@@ -87,3 +88,4 @@ class NoiseModel:
 
 
 DREAM4_NOISE = NoiseModel(sd=300, cv=0.08)
+"""The noise of the DREAM4 assay, as its organisers gave it."""

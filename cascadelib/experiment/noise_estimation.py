@@ -7,7 +7,7 @@ from scipy.special import gammaincinv
 
 from cascadelib.errors import InputError
 from cascadelib.experiment.measurements import ratio
-from cascadelib.experiment.scale import Scale
+from cascadelib.experiment.scale import Scale, quantile
 from cascadelib.experiment.scatter import (
     Differences,
     Scatter,
@@ -17,6 +17,7 @@ from cascadelib.experiment.scatter import (
 )
 
 MIN_REPLICATE_DOF = 3
+FEW_DOF, LEAST_CV = 15, 0.05
 IDEALISED = "set to a tenth of the range, as the values look Boolean or rescaled to 0–1"
 
 
@@ -65,7 +66,12 @@ def readout_noise(
     steady = steady_scale(plain, replicates if enough else neighbours[0], enough)
     if not enough:
         source = "estimated without replicates, from the differences that look like noise"
-        return Scatter(steady, *shrunk(*_estimate(steady, [replicates, *neighbours]))), source
+        variance, dof = shrunk(*_estimate(steady, [replicates, *neighbours]))
+        if plain.knee is not None and dof.max() < FEW_DOF:  # a few values may agree by luck
+            level = quantile(evidence.later, 0.5)
+            least = steady.forward(level * (1 + LEAST_CV)) - steady.forward(level)
+            variance = np.maximum(variance, least**2)
+        return Scatter(steady, variance, dof), source
     own, quietest = (_estimate(steady, kinds) for kinds in ([replicates], neighbours))
     # Neighbours add evidence to a few replicates, but effects must not be taken for noise.
     limit = shrunk(*own)[0]

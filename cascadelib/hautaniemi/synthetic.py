@@ -48,7 +48,9 @@ PUBLISHED: dict[str, Any] = {  # what ``Blots.of`` needs to know of ``migration`
     "floor": 250,
     "grid": "linear",
 }
+"""The stand-in's columns, with the paper's floor, grid and SDs of speed, for ``analyse``."""
 CLASSES = ["slow", "medium", "fast"]
+"""The paper's classes of speed, from low to high."""
 PAPER: dict[str, Any] = {  # the paper's settings for ``SignalResponse``
     **PUBLISHED,
     "classes": CLASSES,

@@ -27,6 +27,7 @@ REFERENCES = [
     "Eduati et al. (2010). A Boolean approach to linear prediction for signaling network modeling. "
     "PLoS ONE 5(9):e12789. doi:10.1371/journal.pone.0012789"
 ]
+"""The works that the methods paragraph cites."""
 
 
 def named_links(network: SignedNetwork, prior: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -18,6 +18,7 @@ REFERENCES = [
     "Kholodenko et al. (2002). Proceedings of the National Academy of Sciences.",
     "Klinger et al. (2013). Molecular Systems Biology.",
 ]
+"""The works that the methods paragraph cites."""
 
 
 def fitted(model: PathwayModel, data: pd.DataFrame) -> PathwayModel | None:

@@ -23,6 +23,7 @@ REFERENCES = [
     "Hautaniemi et al. (2005). Modeling of signal–response cascades using decision tree "
     "analysis. Bioinformatics 21(9):2027–2035. doi:10.1093/bioinformatics/bti278"
 ]
+"""The works that the methods paragraph cites."""
 
 
 def columns(declaration: Declaration, table: pd.DataFrame) -> dict[str, Any]:

@@ -268,3 +268,13 @@ def test_replicates_that_disagree_count_for_less(one_readout):
     )
     assert agree["effect"] == disagree["effect"] == pytest.approx(10)
     assert disagree["se"] > 1.3 * agree["se"]
+
+
+def test_a_tiny_plate_that_agrees_by_luck_gives_no_faint_link(tidy):
+    levels = {"": [530, 480, 520], "A": [9100, 700, 8700], "B": [560, 500, 540]}
+    wells = {
+        (stimulus, inhibitor, 30): {"R": level}
+        for stimulus, row in levels.items()
+        for inhibitor, level in zip(["", "X", "Y"], row, strict=True)
+    }
+    assert names(SignedNetwork().fit(tidy(wells))) == {"A → X → R"}

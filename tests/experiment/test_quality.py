@@ -154,7 +154,7 @@ def test_two_failed_wells_do_not_outvote_a_sound_one():
 
 
 def test_a_control_of_zeros_marks_log_ratios_that_seldom_fall(tidy):
-    rises = {(f"S{n}", "", 30): {r: n + 1.5 for r in "ABCD"} for n in range(20)}
+    rises = {(f"S{n}", "", 30): dict.fromkeys("ABCD", n + 1.5) for n in range(20)}
     small = {("", "K", 30): dict(zip("ABCD", [-0.1, -0.2, -0.1, 0.1], strict=True))}
     control = {("", "", 30): dict.fromkeys("ABCD", 0)}
     assert Checked(tidy(rises | small)).scale.name == "intensity"
