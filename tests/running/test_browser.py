@@ -117,7 +117,8 @@ def test_on_a_phone_nothing_overflows_and_figures_enlarge(page):
     page.set_viewport_size({"width": 375, "height": 700})
     assert overflow(page) <= 0
     page.locator("#findings img").click()
-    assert page.locator("dialog img").bounding_box()["width"] >= 900
+    enlarged = page.locator("dialog img")  # at 150 dots an inch, where 7 points are 14 pixels
+    assert enlarged.bounding_box()["width"] >= enlarged.evaluate("x => x.naturalWidth") > 375
     page.get_by_role("button", name="Close").click()
     expect(page.locator("dialog")).to_be_hidden()
 
