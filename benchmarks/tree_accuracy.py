@@ -92,7 +92,9 @@ def small(data: Path) -> Iterator[Task]:
 
 
 def accuracy(tasks: Iterator[Task], title: str, n_forests: int) -> pd.DataFrame:
-    rows = pd.DataFrame([{title: name, **compare(*task, n_forests)} for name, *task in tasks])
+    rows = pd.DataFrame(
+        [{title: name, **compare(study, table, n_forests)} for name, study, table in tasks]
+    )
     how = dict.fromkeys(rows.columns[1:], "mean") | {"fewest conditions": "min"}
     return rows.groupby(title, sort=False).agg(how)
 
@@ -127,7 +129,8 @@ def intervals(data: Path) -> pd.DataFrame:
 def null_table(kind: str, seed: int) -> pd.DataFrame:
     """SYNTHETIC: a screen in which no signal has any bearing on the response."""
     rng = np.random.default_rng([seed, *kind.encode()])
-    table = synthetic.drug_screen(n_drugs=rng.integers(3, 9), n_replicates=rng.integers(1, 4))
+    n_drugs, n_replicates = int(rng.integers(3, 9)), int(rng.integers(1, 4))
+    table = synthetic.drug_screen(n_drugs=n_drugs, n_replicates=n_replicates)
     table = table[["drug", "dose", "replicate"]]
     n_columns = rng.choice([3, 6, 12]) + 1
     logs = rng.normal(0, 0.25, (len(table), n_columns))

@@ -6,8 +6,8 @@ W = Σ w_k, a node's Gini impurity is W - Σ w_k² / W, so the best split has th
 """
 
 import numpy as np
-from numba import njit
 
+from cascadelib.hautaniemi.compiling import compiled
 from cascadelib.hautaniemi.tree import LEAF, Sample, Tree
 
 TIE = 1 + 1e-12  # a later candidate must win by more than rounding error
@@ -43,7 +43,7 @@ def impurity(counts: np.ndarray, cost: np.ndarray) -> np.ndarray:
     return total - (weights**2).sum(axis=1) / np.where(total > 0, total, 1)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _grow(
     features: np.ndarray,
     counts: np.ndarray,
@@ -83,7 +83,7 @@ def _grow(
     return feature[:node], threshold[:node], right[:node], label[:node], totals[:node]
 
 
-@njit(inline="always")
+@compiled
 def _weigh(counts: np.ndarray, cost: np.ndarray, prior: np.ndarray, occurs: np.ndarray) -> None:
     """Fill in each class's altered prior, and whether each row has any weight."""
     for k in range(len(cost)):
@@ -95,7 +95,7 @@ def _weigh(counts: np.ndarray, cost: np.ndarray, prior: np.ndarray, occurs: np.n
             occurs[row] |= counts[row, k] > 0
 
 
-@njit(inline="always")
+@compiled
 def _add_up(counts: np.ndarray, rows: np.ndarray, total: np.ndarray) -> float:
     weight = 0.0
     for k in range(len(total)):
@@ -107,7 +107,7 @@ def _add_up(counts: np.ndarray, rows: np.ndarray, total: np.ndarray) -> float:
     return weight
 
 
-@njit(inline="always")
+@compiled
 def _cheapest(total: np.ndarray, cost: np.ndarray) -> tuple[int, float]:
     best, least = 0, np.inf
     for j in range(len(total)):
@@ -119,7 +119,7 @@ def _cheapest(total: np.ndarray, cost: np.ndarray) -> tuple[int, float]:
     return best, least
 
 
-@njit(error_model="numpy")
+@compiled
 def _best_split(
     features: np.ndarray,
     counts: np.ndarray,
@@ -155,7 +155,7 @@ def _best_split(
     return best, cut
 
 
-@njit(inline="always")
+@compiled
 def _partition(
     order: np.ndarray, start: int, stop: int, goes_left: np.ndarray, spare: np.ndarray
 ) -> int:

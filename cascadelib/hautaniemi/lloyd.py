@@ -5,7 +5,8 @@ means. Alternating these two conditions lowers the squared error until nothing m
 """
 
 import numpy as np
-from numba import njit
+
+from cascadelib.hautaniemi.compiling import compiled
 
 MAX_ROUNDS = 1000
 
@@ -39,7 +40,7 @@ def levels(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
     return np.searchsorted(cuts, values)
 
 
-@njit(cache=True)
+@compiled
 def _settle(
     values: np.ndarray, weight: np.ndarray, moment: np.ndarray, cuts: np.ndarray
 ) -> tuple[np.ndarray, float]:
@@ -62,7 +63,7 @@ def _settle(
     return cuts[:n_cuts], explained
 
 
-@njit(inline="always")
+@compiled
 def _count_up_to(values: np.ndarray, cut: float) -> int:
     """``np.searchsorted`` would do, but takes a second to compile."""
     low, high = 0, len(values)

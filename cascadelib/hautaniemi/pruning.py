@@ -6,8 +6,8 @@ again, gives nested subtrees, among which is the best one for every price α per
 """
 
 import numpy as np
-from numba import njit
 
+from cascadelib.hautaniemi.compiling import compiled
 from cascadelib.hautaniemi.tree import LEAF, Sample, Tree
 
 
@@ -40,7 +40,7 @@ def at_most(tree: Tree, cost: np.ndarray, max_leaves: int) -> Tree:
     return subtree(tree, alphas, np.sort(alphas)[-max(1, max_leaves)])
 
 
-@njit(cache=True)
+@compiled
 def _risk(counts: np.ndarray, label: np.ndarray, cost: np.ndarray) -> np.ndarray:
     risk = np.zeros(len(label))
     for node in range(len(label)):
@@ -49,7 +49,7 @@ def _risk(counts: np.ndarray, label: np.ndarray, cost: np.ndarray) -> np.ndarray
     return risk
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _weakest_links(right: np.ndarray, risk: np.ndarray) -> np.ndarray:
     n = len(right)
     alphas, branch_risk, n_leaves = np.zeros(n), np.zeros(n), np.zeros(n)
@@ -81,7 +81,7 @@ def _weakest_links(right: np.ndarray, risk: np.ndarray) -> np.ndarray:
     return alphas
 
 
-@njit(cache=True)
+@compiled
 def _best_alpha(right: np.ndarray, alphas: np.ndarray, risk: np.ndarray, floor: float) -> float:
     nodes = [node for node in range(len(right)) if alphas[node] > floor]
     best, least, alpha = floor, np.inf, floor
@@ -97,7 +97,7 @@ def _best_alpha(right: np.ndarray, alphas: np.ndarray, risk: np.ndarray, floor: 
     return best
 
 
-@njit(cache=True)
+@compiled
 def _cut(
     feature: np.ndarray, threshold: np.ndarray, right: np.ndarray, alphas: np.ndarray, alpha: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

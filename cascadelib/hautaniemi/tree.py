@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from cascadelib.hautaniemi.compiling import compiled
 
 LEAF = -1
 
@@ -74,7 +75,7 @@ def ordinal_cost(n_classes: int) -> np.ndarray:
     return np.abs(rank[:, None] - rank)
 
 
-@njit(cache=True)
+@compiled
 def _descend(
     feature: np.ndarray, threshold: np.ndarray, right: np.ndarray, features: np.ndarray
 ) -> np.ndarray:
@@ -87,7 +88,7 @@ def _descend(
     return leaves
 
 
-@njit(cache=True)
+@compiled
 def _tally(right: np.ndarray, leaves: np.ndarray, counts: np.ndarray) -> np.ndarray:
     totals = np.zeros((len(right), counts.shape[1]))
     for row in range(len(leaves)):

@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -108,8 +108,7 @@ def _kernel_manager(cwd: Path, output: Path, sockets: Path) -> type[AsyncKernelM
             _running.add(self)
             # Notebooks run side by side on small arrays, where more threads only compete.
             threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-            cache = {} if _can_cache() else {"NUMBA_CACHE_DIR": str(sockets)}
-            env = threads | cache | dict(os.environ) | {"CASCADELIB_OUTPUT": str(output)}
+            env = threads | dict(os.environ) | {"CASCADELIB_OUTPUT": str(output)}
             return super().start_kernel(**options | {"cwd": str(cwd), "env": env})
 
         def cleanup_resources(self, *arguments: Any, **options: Any) -> Any:
@@ -117,17 +116,6 @@ def _kernel_manager(cwd: Path, output: Path, sockets: Path) -> type[AsyncKernelM
             return super().cleanup_resources(*arguments, **options)
 
     return Manager
-
-
-def _can_cache() -> bool:
-    """Numba refuses to compile unless it can write beside the package, or in the user's cache."""
-    home = os.environ.get("XDG_CACHE_HOME") or Path(os.environ.get("HOME", "/"), ".cache")
-    for folder in [Path(__file__).parents[1] / "hautaniemi/__pycache__", Path(home, "numba")]:
-        with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-            return True
-    return False
 
 
 def _without_run_details(notebook: NotebookNode) -> NotebookNode:
