@@ -63,8 +63,8 @@ def summary(model: PathwayModel | None, missing: pd.DataFrame | None) -> str:
     ]
     if len(loops := edges[edges["feedback"] & verdict.str.startswith("supported")]):
         parts.append(f"Feedback: {listed(_names(loops), 4)}.")
-    if len(helpful := missing[missing["gain"] > 0]):
-        parts.append(f"The edge that it lacks most is {_names(helpful)[0]}.")
+    if len(helpful := missing.query("gain > 0 and lower * upper > 0")):
+        parts.append(f"One edge that it may lack is {_names(helpful)[0]}.")
     if len(model.rewired_):
         parts.append(
             f"Rewired: {listed(_names(model.rewired_) + ' in ' + model.rewired_['cell_line'], 3)}."
