@@ -22,7 +22,7 @@ Expectation = tuple[int, str, np.ndarray, np.ndarray, np.ndarray]  # row, name, 
 
 def synergy(series: Series, dof: np.ndarray) -> pd.DataFrame:
     """By ``row`` of the conditions, ``series`` and reference. ``dof`` is the noise's."""
-    from scipy.stats import false_discovery_control
+    from statsmodels.stats.multitest import fdrcorrection
 
     scale, values = series.scale, series.values.T
     sd = np.sqrt(series.scatter / series.wells.clip(min=1)).T
@@ -41,7 +41,7 @@ def synergy(series: Series, dof: np.ndarray) -> pd.DataFrame:
         parts.append([*keys, *(column[kept] for column in [*numbers, p])])
     columns = map(np.concatenate, zip(*parts, strict=True)) if parts else np.empty((9, 0), int)
     table = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
-    table["q"] = table.pop("p").groupby(table["reference"]).transform(false_discovery_control)
+    table["q"] = table.pop("p").groupby(table["reference"]).transform(lambda p: fdrcorrection(p)[1])
     call = np.where(table["excess"] > 0, "synergy", "antagonism")
     return table.assign(call=np.where(table["q"] < FDR, call, ""))
 

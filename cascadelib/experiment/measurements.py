@@ -14,9 +14,9 @@ MAX_CELLS = 30_000_000
 
 
 class Experiment:
-    """Arrays ``mean``, ``count`` and ``squares`` (about the mean) by condition, readout and time.
+    """Arrays ``mean`` and ``count`` by condition, readout and time.
 
-    ``start`` and ``start_count`` hold each condition's baseline, by condition and readout.
+    ``start`` holds each condition's baseline, by condition and readout.
     ``baseline_sources`` counts where those came from. ``background`` holds the treatments that
     every condition shares, which are left out of ``conditions``.
     """
@@ -63,9 +63,9 @@ class Experiment:
         self.count = np.bincount(cell, minlength=size).reshape(shape)
         self.mean = ratio(np.bincount(cell, values, size).reshape(shape), self.count)
         residuals = values - self.mean.ravel()[cell]
-        self.squares = np.bincount(cell, residuals**2, size).reshape(shape)
+        squares = np.bincount(cell, residuals**2, size).reshape(shape)
         # Replicates that agree exactly were copied, and add no evidence.
-        self.count[(self.count > 1) & (self.squares <= (1e-12 * self.mean) ** 2)] = 1
+        self.count[(self.count > 1) & (squares <= (1e-12 * self.mean) ** 2)] = 1
         self._find_baselines()
 
     def parse(
@@ -129,7 +129,7 @@ class Experiment:
             filled = (found[..., 1] == 0) & (shared[group, :, 1] > 0)
             found[filled] = shared[group][filled]
             used[name] = int((needed & filled).sum())
-        self.start, self.start_count = ratio(found[..., 0], found[..., 1]), found[..., 1]
+        self.start = ratio(found[..., 0], found[..., 1])
         self._shared_start = dict(zip(groups, ratio(shared[..., 0], shared[..., 1]), strict=True))
         self.baseline_sources = {name: count for name, count in used.items() if count}
 

@@ -37,8 +37,8 @@ class Checked(Experiment):
 
     ``noise`` is the assay's `NoiseModel`, if it is known. ``flags`` lists each failed well,
     outlying replicate and plate, its ``size`` on the plain ``scale``, and the ``action`` taken.
-    ``kept`` is the table that remains, and ``mean`` and ``count`` summarise it. ``level`` and
-    ``weight`` are those two on the plain scale, where each readout's noise is about ``sd``.
+    ``kept`` is the table that remains, and ``mean`` and ``count`` summarise it. ``level`` is
+    the mean on the plain scale, where each readout's noise is about ``sd``.
     ``block`` numbers, by condition and time, the sets of plates that can be compared.
     ``discord`` is, by condition, time and readout, how many times too much replicates vary.
     """
@@ -60,8 +60,10 @@ class Checked(Experiment):
         kept = ~np.isnan(value)
         super()._take(data, condition[kept], readout[kept], time[kept], value[kept])
         self._rows = data, value
-        self.level = self.scale.forward(self.mean.swapaxes(1, 2)).swapaxes(1, 2)
-        self.weight = self.count
+
+    @cached_property
+    def level(self) -> np.ndarray:
+        return self.scale.forward(self.mean.swapaxes(1, 2)).swapaxes(1, 2)
 
     @cached_property
     def kept(self) -> pd.DataFrame:
