@@ -1,7 +1,7 @@
 """Conditions as numbers: which treatments each holds, and how alike any two are."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.special import expit
@@ -10,7 +10,8 @@ from cascadelib.conditions import dose_of, without_dose
 from cascadelib.experiment.measurements import Condition
 
 SLOPES = np.array([1.0, 2.0])  # of the Hill curves from which a dose's effect is built
-MIDPOINTS = np.linspace(0, 1, 32)
+SPAN = 5  # midpoints lie among the doses given, but over at least so many natural logs
+MIDPOINTS = np.linspace(-0.5, 0.5, 32)
 Ranges = dict[tuple[int, str], tuple[float, float]]
 
 
@@ -61,6 +62,11 @@ class Design:
     def __len__(self) -> int:
         return len(self.conditions)
 
+    @property
+    def sizes(self) -> np.ndarray:
+        """How many treatments each condition has."""
+        return np.hstack(self.member).sum(axis=1)
+
     def of(self, conditions: Sequence[Condition]) -> "Design":
         """Other ``conditions``, with doses on the same footing."""
         return Design(conditions, self.ranges)
@@ -84,15 +90,15 @@ class Design:
     def roughness(self, other: "Design | None") -> list[np.ndarray]:
         """As `likeness`, for what no smooth dose curve follows.
 
-        They are a random walk over each drug's doses, one that all drugs share, and a shift that
-        they share at one step of their dilutions, as from a column of the plate.
+        They are a shift that all drugs share at one step of their dilutions, as from a column of
+        the plate, and a random walk over each drug's doses.
         """
         drug, place = self._steps
         other_drug, other_place = (drug, place) if other is None else other._steps
         if other is not None:
             drug, place = drug[:, None], place[:, None]
         walk = np.minimum(place, other_place)
-        return [walk * (drug == other_drug), walk, (abs(place - other_place) < 1e-3) * (walk > 0)]
+        return [(abs(place - other_place) < 1e-3) * (walk > 0), walk * (drug == other_drug)]
 
     @cached_property
     def _steps(self) -> tuple[np.ndarray, np.ndarray]:
@@ -143,12 +149,18 @@ class Design:
         ]
 
     def _hill(self, role: int, name: str) -> np.ndarray:
-        """How far up each of many Hill curves a dose is. The highest dose has length 1."""
         dose = dose_of(name) if dose_of(name) > 0 else 1.0
-        low, high = np.log(self.ranges.get((role, _drug(name)), (dose, dose)))
-        midpoints = low - 1.5 + MIDPOINTS * (high - low + 2.5)
-        own, top = (expit(np.outer(SLOPES, at - midpoints)).ravel() for at in (np.log(dose), high))
-        return own / np.linalg.norm(top)
+        return _heights(dose, *self.ranges.get((role, _drug(name)), (dose, dose)))
+
+
+@lru_cache(maxsize=4096)
+def _heights(dose: float, lowest: float, highest: float) -> np.ndarray:
+    """How far up each of many Hill curves a dose is. The middle dose has length 1."""
+    middle, span = np.log(lowest * highest) / 2, max(np.log(highest / lowest), SPAN)
+    own, usual = (
+        expit(np.outer(SLOPES, at - MIDPOINTS * span)).ravel() for at in (np.log(dose) - middle, 0)
+    )
+    return own / np.linalg.norm(usual)
 
 
 def _drug(name: str) -> str:

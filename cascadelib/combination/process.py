@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cascadelib.combination.constants import COUNTS, SHARES
+
 CELLS = 2_000_000  # covariances worked on at once
 KEPT = 40_000_000  # the most that are kept for later questions
 SAMPLE = 100_000  # the most from which the shared variances are learnt
 MISSING = 1e12  # the noise of a value that was not measured
-# The degrees of freedom that the prior is worth to the shared variances, and those to a series.
-PRIOR_DOF, SHARED_DOF = 2, 4
-VALUE_DOF, WELL_DOF = 20, 1  # of Student's t; a well's are for each of its series
+VALUE_DOF, WELL_DOF = 20, 2  # of Student's t; a well has one more for each of its series
 
 
 class Inputs(NamedTuple):
@@ -55,11 +55,10 @@ class Targets(NamedTuple):
 
 
 class Prior(NamedTuple):
-    """Each term's ``variance`` and then the noise's, and the mean and SD of each trend's weight."""
+    """Each term's ``variance`` and then the noise's, and each trend's expected ``weight``."""
 
     variance: Sequence[float]
     weight: Sequence[float]
-    weight_sd: Sequence[float]
 
 
 class Process:
@@ -76,10 +75,10 @@ class Process:
         count, size = self._values.shape
         self._ends = np.cumsum([0, *map(len, inputs.shapes)])
         self.shared, self.weight = np.array(prior.variance), np.array(prior.weight)
+        self._precision = np.eye(len(self.weight)) / SHARES.weight
         self._variance = np.tile(self.shared, (count, 1))
         self._wells = np.ones((self._time.max() + 1, size))
         self._tails, self._alpha = np.ones((count, size)), np.zeros((count, size))
-        self.left_out = np.full((count, size), np.nan)  # each value less its prediction without it
         self._inverses: np.ndarray | None = None
         if not size:
             return
@@ -99,8 +98,6 @@ class Process:
         for rows in self.batches(np.arange(count), size):
             inverse = self._inverse(rows)
             self._alpha[rows] = _times(inverse, self._residuals(rows))
-            missed = self._alpha[rows] / np.einsum("cii->ci", inverse)
-            self.left_out[rows] = np.where(self._seen[rows], missed, np.nan)
             if inverses is not None:
                 inverses[rows] = inverse
         self._inverses = inverses
@@ -136,7 +133,11 @@ class Process:
         """That of `mean` for some series. ``own`` has the shapes among the new conditions."""
         cross = self._covariance(rows, new)
         before = self._covariance(rows, new._replace(shapes=own), new)
-        return before - cross @ self._inverse(rows) @ cross.swapaxes(1, 2)
+        spent = cross @ self._inverse(rows)
+        trends = new.trends[rows] - spent @ self._inputs.trends[rows]
+        # The weights are shared, so a well teaches them more than one series shows: see `_weigh`.
+        weights = np.linalg.inv(self._precision) * np.sqrt(len(self._values))
+        return before - spent @ cross.swapaxes(1, 2) + trends @ weights @ trends.swapaxes(1, 2)
 
     def batches(self, rows: np.ndarray, width: int) -> Iterator[np.ndarray]:
         size = self._values.shape[1]
@@ -195,15 +196,15 @@ class Process:
         fit = variance**2 * np.column_stack([*fits, (tails * alpha**2).sum(axis=1)]).clip(min=0)
         squares, freedom = noise * self._tails[rows] * alpha**2, noise * diagonal
         if share:
-            prior = PRIOR_DOF * np.array(self._prior.variance)
-            self.shared = (fit.sum(axis=0) + prior) / (used.sum(axis=0) + PRIOR_DOF)
+            prior = COUNTS.prior * np.array(self._prior.variance)
+            self.shared = (fit.sum(axis=0) + prior) / (used.sum(axis=0) + COUNTS.prior)
             total, count = np.full(
-                (2, *self._wells.shape), WELL_DOF * len(rows) / len(np.unique(self._time))
+                (2, *self._wells.shape), WELL_DOF + len(rows) / len(np.unique(self._time))
             )
             np.add.at(total, self._time[rows], squares)
             np.add.at(count, self._time[rows], freedom)
             self._wells = np.where(self._checked, total / count, 1).clip(min=1)
-        self._variance[rows] = (fit + SHARED_DOF * self.shared) / (used + SHARED_DOF)
+        self._variance[rows] = (fit + COUNTS.series * self.shared) / (used + COUNTS.series)
         wells = self._wells[self._time[rows]]
         self._tails[rows] = np.where(
             self._checked, (squares + VALUE_DOF * wells) / (freedom + VALUE_DOF), 1
@@ -211,11 +212,11 @@ class Process:
 
     def _weigh(self, rows: np.ndarray, inverse: np.ndarray) -> None:
         """The trends' weights. Series that share wells count as the root of their number."""
-        trends, firmness = self._inputs.trends[rows], np.array(self._prior.weight_sd) ** -2.0
+        trends, firmness = self._inputs.trends[rows], np.eye(len(self.weight)) / SHARES.weight
         pulled = (inverse @ trends).reshape(-1, len(firmness)) / np.sqrt(len(rows))
-        precision = pulled.T @ trends.reshape(pulled.shape) + np.diag(firmness)
-        evidence = self._values[rows].ravel() @ pulled + firmness * self._prior.weight
-        self.weight = np.linalg.solve(precision, evidence)
+        self._precision = pulled.T @ trends.reshape(pulled.shape) + firmness
+        evidence = self._values[rows].ravel() @ pulled + firmness @ self._prior.weight
+        self.weight = np.linalg.solve(self._precision, evidence)
 
 
 def _times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:

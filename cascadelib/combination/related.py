@@ -12,7 +12,6 @@ from cascadelib.errors import InputError
 from cascadelib.experiment.measurements import Experiment, ratio
 from cascadelib.experiment.scale import typical_size
 
-SHARPNESS = 0.7  # a line twice as far away counts 2 to this power less
 QUIET = 0.1  # the mean line's scatter, as a share of one line's
 
 
@@ -67,18 +66,17 @@ class Relatives:
         if not usable.any():
             return None
         distance = distance[usable] / (_mean(distance, axis=0) + 1e-100)
-        weight = (_mean(distance, axis=1) + 0.01) ** -SHARPNESS * ~np.isnan(values[usable])
+        weight = (_mean(distance, axis=1) + 0.01) ** -0.5 * ~np.isnan(values[usable])
         mean = ratio((weight * np.nan_to_num(values[usable])).sum(axis=0), weight.sum(axis=0))
         kept = ~np.isnan(mean).all(axis=0)
         mean = np.where(np.isnan(mean).all(axis=1, keepdims=True), 0, mean)[:, kept]
         conditions = [condition for condition, keep in zip(number, kept, strict=True) if keep]
-        typical = own.scatter.sum(axis=1, keepdims=True) / (own.wells > 0).sum(
-            axis=1, keepdims=True
-        )
-        series = own._replace(conditions=conditions, values=mean, wells=1.0 * ~np.isnan(mean))
-        return series._replace(
-            scatter=typical * series.wells * QUIET, known=False, given=False
-        ), _agreement(values[usable][..., [not is_simple(c) for c in number]])
+        typical = own.working.sum(axis=1) / (own.wells > 0).sum(axis=1)
+        wells = 1.0 * ~np.isnan(mean)
+        scatter = typical[:, None] * wells * QUIET
+        series = own._replace(conditions=conditions, values=mean, wells=wells, known=False)
+        series = series._replace(scatter=scatter, working=scatter, given=False)
+        return series, _agreement(values[usable][..., [not is_simple(c) for c in number]])
 
 
 def _comparable(levels: np.ndarray, own: Series) -> np.ndarray:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cascadelib.combination.constants import SHARES
 from cascadelib.combination.design import Design, canonical, dose_ranges, drugs
 from cascadelib.conditions import dose_of
 from cascadelib.experiment.measurements import Condition, Experiment, ratio
 from cascadelib.experiment.quality import Checked
-from cascadelib.experiment.scale import KNEE, Scale
+from cascadelib.experiment.scale import KNEE, Scale, quantile
 
-STRETCHES = np.array([1.0, 3, 10, 30, 100])  # of the plain scale's knee: from logs to nearly linear
+STRETCHES = np.array([1.0, 3, 10])  # of the plain scale's knee, which is linear below it
 FULLNESS = np.array([1e-6, 0.6, 0.85, 1])  # how near the highest level comes to a ceiling
 WILD = 1.5  # doublings beyond a readout's other intensities
 CROWD = 10  # how many of the highest levels tell how near a ceiling may be
@@ -26,8 +27,8 @@ class Series(NamedTuple):
     """``values`` on the ``scale``, by series and condition, each the mean of so many ``wells``.
 
     ``readout`` and ``time`` are each series' positions in the experiment. ``scatter`` is the
-    variance of one well, which is ``known`` from replicates, ``given``, or neither. ``wild`` has
-    the condition and series of each value that was left out.
+    variance of one well, which is ``known`` from replicates, ``given``, or neither. Fits take the
+    ``working`` scatter. ``wild`` has the condition and series of each value that was left out.
     """
 
     conditions: list[Condition]
@@ -37,6 +38,7 @@ class Series(NamedTuple):
     time: np.ndarray
     scale: Scale
     scatter: np.ndarray
+    working: np.ndarray
     known: bool
     given: bool
     wild: Sequence[tuple[Condition, int]] = ()
@@ -51,22 +53,26 @@ def series_of(experiment: Checked, start: bool = False) -> Series:
     scale = likeliest_scale(experiment.scale.take(readout), levels, conditions)
     steady, variance, _ = experiment.scatter
     steady, sd = steady.take(readout), np.sqrt(np.nan_to_num(variance[readout]))
-    low, high = (scale.forward(steady.back(steady.forward(levels) + z * sd)) for z in (-0.5, 0.5))
-    known = bool((count > 1).sum() > 0.2 * (count > 0).sum())
-    values, scatter = scale.forward(levels).T, np.nan_to_num(high - low).T ** 2
+    low, high = (steady.back(steady.forward(levels) + z * sd) for z in (-0.5, 0.5))
+    scatter = working = _variance(scale, low, high)
+    known, given = (count > 1).sum() > 0.2 * (count > 0).sum(), experiment.noise_source == "given"
+    if given and scale.knee is not None:
+        # A readout that stays positive near 100 cannot have a noise SD of 300.
+        floor = 2 * steady.back(steady.forward(0 * sd) + sd / 2)
+        most = (SHARES.quiet * quantile(levels, 0.25)) ** 2
+        excess = (floor**2 - most).clip(min=0) * (quantile(levels, 0) > 0)
+        reach = np.sqrt(((high - low) ** 2 - excess).clip(min=0)) / 2
+        working = _variance(scale, levels - reach, levels + reach)
+    values = scale.forward(levels).T
     left_out = [(conditions[row], series) for row, series in np.argwhere(wild)]
     return Series(
-        conditions,
-        values,
-        count.T,
-        readout,
-        time,
-        scale,
-        scatter,
-        known,
-        experiment.noise_source == "given",
-        left_out,
+        conditions, values, count.T, readout, time, scale, scatter, working, known, given, left_out
     )
+
+
+def _variance(scale: Scale, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """By series and condition, from levels that are one SD apart."""
+    return np.nan_to_num(scale.forward(high) - scale.forward(low)).T ** 2
 
 
 def _wild(

@@ -9,17 +9,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cascadelib.combination.constants import SHARES, WEIGHTS
 from cascadelib.combination.design import Design
 from cascadelib.combination.process import Inputs, Prior, Process, Targets
 from cascadelib.experiment.measurements import UNTREATED
 
 ROUNDS = 3
 MAX_AXES = 20
-# Prior variances, in the order of `Singles._shapes`. The first leaves a series' own level free.
-PLAIN, ROUGH, RELATED = [100, 0.35, 0.35, 0.25, 0.25, 0.03, 0.05], [0.1, 0.2, 0.05], [0.05]
-BY_STIMULUS, BY_INHIBITOR = [0.05, 0.08, 0.2, 0.05], [0.05, 0.08, 0.05]
-BY_BOTH, BY_PEERS = 0.05, [0.025, 0.025]
-FOLLOWS_RELATED, FOLLOWS_PEERS = (0.3, 0.3), (0.0, 0.2)  # the mean and SD of a trend's weight
+FREE = 100  # the variance of a series' own level
 
 
 class Singles:
@@ -40,25 +37,27 @@ class Singles:
     ) -> None:
         self.design, self.ratio, self.scatter = design, ratio, targets.typical_scatter()
         self._readout, self._time, self._guide = readout, targets.time, guide
-        guided = guide is not None
-        variance = [*PLAIN, *ROUGH * bool(design.ranges), *RELATED * guided, noise]
-        weight, weight_sd = ([each] * guided for each in FOLLOWS_RELATED)
-        inputs = self._first_inputs(design)
-        self._first = Process(inputs, targets, Prior(variance, weight, weight_sd), ROUNDS, True)
+        inputs, guided = self._first_inputs(design), guide is not None
+        terms = [FREE, *[SHARES.treatment] * 2, *[SHARES.dilution] * bool(design.ranges)]
+        prior = _prior(inputs, terms, noise, [WEIGHTS.related] * guided)
+        self._first = Process(inputs, targets, prior, ROUNDS, draft=True)
 
         fitted = self._first.mean(inputs)
         self._middle = fitted.mean(axis=1, keepdims=True)
-        axes, sizes, _ = np.linalg.svd(fitted - self._middle, full_matrices=False)
-        trust = sizes**2 / (sizes**2 + 0.3 * sizes[0] ** 2 + 1e-12)  # the minor axes are noise
-        self._axes = (axes * np.sqrt(trust))[:, :MAX_AXES]
-        *terms, noise = self._first.shared
-        prior = Prior(
-            [*terms, *BY_STIMULUS, *BY_INHIBITOR, BY_BOTH, *BY_PEERS, noise],
-            [*self._first.weight, *[FOLLOWS_PEERS[0]] * 2],
-            [*weight_sd, *[FOLLOWS_PEERS[1]] * 2],
-        )
-        self.process = Process(self._inputs(design), targets, prior, ROUNDS)
+        axes, trust = _axes(fitted - self._middle, share=SHARES.peers)
+        self._alike = (axes * np.sqrt(trust))[:, :MAX_AXES]
+        (*terms, noise), inputs = self._first.shared, self._inputs(design)
+        prior = _prior(inputs, terms, noise, self._first.weight.tolist())
+        self.process = Process(inputs, targets, prior, ROUNDS)
         self.noise = self.process.noise + self.scatter
+        chance = np.median(self.noise) * np.sqrt(fitted.shape).sum() ** 2  # Marchenko and Pastur's
+        measured = np.where(np.isnan(targets.values), self.process.mean(inputs), targets.values)
+        self._major = _axes(measured - self._middle, least=SHARES.minor * chance)
+
+    def along_major_axes(self, levels: np.ndarray) -> np.ndarray:
+        """``levels`` without the patterns across series that noise alone could have made."""
+        axes, trust = self._major
+        return self._middle + (axes * trust) @ (axes.T @ (levels - self._middle))
 
     def levels(self, design: Design) -> np.ndarray:
         return self.process.mean(self._inputs(design))
@@ -79,9 +78,9 @@ class Singles:
         """For no gain, related lines, the stimulus's effect, the inhibitor's, both, and peers."""
         (s, _, any_s), (i, _, any_i) = (design.likeness(other, role) for role in (0, 1))
         every, rough = np.ones_like(s), design.roughness(other) if design.ranges else []
-        shapes = [[every, s, i, any_s, any_i, s * i, any_s * i, *rough]]
+        shapes = [[every, s, i, *rough, any_s, any_i, s * i, any_s * i]]
         shapes += [[every]] * (self._guide is not None)
-        shapes += [[s, i, s * i, any_i], [i, s, any_s], [every], [every], [every]]
+        shapes += [[s, i, s * i, any_i], [i], [every], [every], [every]]
         return [np.array(each) for each in shapes]
 
     def _inputs(self, design: Design) -> Inputs:
@@ -93,13 +92,13 @@ class Singles:
         peers, own = self._peers(both - self._middle), places[:, 2]
         effects = stimulated - untreated, inhibited - untreated
         gains = [*first.gains[:, :, own], *effects, effects[0] * effects[1], *peers]
-        trends = np.dstack([first.trends[:, own], *peers])
-        return Inputs(self._shapes(design, self.design), np.array(gains), trends)
+        return Inputs(self._shapes(design, self.design), np.array(gains), first.trends[:, own])
 
     def _first_inputs(self, design: Design) -> Inputs:
         gains = [np.ones((len(self._readout), len(design)))]
         if self._guide is not None:
-            gains.append(self._guide.levels(design) * self.ratio)
+            theirs = self._guide.design.of(design.conditions)
+            gains.append(self._guide.levels(theirs) * self.ratio)
         shapes = self._shapes(design, self.design)[: len(gains)]
         return Inputs(shapes, np.array(gains), np.dstack(gains)[:, :, 1:])
 
@@ -111,6 +110,22 @@ class Singles:
         steps = np.arange(cube.shape[1])
         apart = np.abs(steps[:, None] - steps)
         near = (np.exp(-apart / 2) * (apart > 0) @ cube)[readout, time]
-        own = (self._axes**2).sum(axis=1, keepdims=True)
-        alike = (self._axes @ (self._axes.T @ levels) - own * levels) / (1 - own).clip(min=0.2)
+        axes = self._alike
+        own = (axes**2).sum(axis=1, keepdims=True)
+        alike = (axes @ (axes.T @ levels) - own * levels) / (1 - own).clip(min=0.2)
         return [near[:, :-1] / near[:, -1:].clip(min=1e-9), alike]
+
+
+def _prior(inputs: Inputs, first: list[float], noise: float, weight: list[float]) -> Prior:
+    """The terms after the ``first`` ones all start alike."""
+    rest = sum(map(len, inputs.shapes)) - len(first)
+    return Prior([*first, *[SHARES.term] * rest, noise], weight)
+
+
+def _axes(levels: np.ndarray, share: float = 0, least: float = 1e-12) -> tuple[np.ndarray, ...]:
+    """The principal axes across series, and the trust in each.
+
+    It is a half where an axis' sum of squares is a ``share`` of the first's, plus ``least``.
+    """
+    axes, sizes, _ = np.linalg.svd(levels, full_matrices=False)
+    return axes, sizes**2 / (sizes**2 + share * sizes[0] ** 2 + least)

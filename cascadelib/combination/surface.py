@@ -5,20 +5,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cascadelib.combination.constants import SHARES, WEIGHTS
 from cascadelib.combination.design import Design, dose_ranges, drugs, is_simple
+from cascadelib.combination.doses import titrations
 from cascadelib.combination.mixtures import Mixtures
 from cascadelib.combination.process import Targets
 from cascadelib.combination.rules import Rules
 from cascadelib.combination.series import Series
 from cascadelib.combination.singles import Singles
 from cascadelib.errors import InputError
-from cascadelib.experiment.measurements import Condition
+from cascadelib.experiment.measurements import UNTREATED, Condition
 
 Z90 = 1.6448536269514722
 MAX_SIMPLE = 3_000
 BATCH, PAIRS = 1_024, 32  # conditions, and contrasts, worked on at once
-NOISE = 0.15  # the share of a series' variance expected to be noise, unless its scatter is small
-POOLED = 0.6  # how far the spread of a series is drawn to that of the others, on a log scale
 
 
 class Surface:
@@ -37,18 +37,20 @@ class Surface:
                 f"The data has {len(first):,} single treatments and pairs of a stimulus and an "
                 f"inhibitor, and the limit is {MAX_SIMPLE:,}. Split it by treatment."
             )
-        values, scatter = (
-            (series.values - self._centre) / self._size,
-            series.scatter / self._size**2,
-        )
-        noise = NOISE * min(
-            1, 5 * np.median((scatter / series.wells.clip(min=1))[series.wells > 0]) + 1e-4
-        )
-        if not series.known:  # a guess that may be mostly effects, or that ignores quiet readouts
-            scatter = (1 if series.given else 0.1) * scatter.clip(max=0.4)
-        targets = Targets(values, scatter, series.wells, series.time, ~simple | (fewest > 2))
+        values = (series.values - self._centre) / self._size
+        scatter = series.working / self._size**2
+        errors = (scatter.sum(axis=1) / series.wells.sum(axis=1).clip(min=1)).clip(max=1)[:, None]
+        typical = np.median((scatter / series.wells.clip(min=1))[series.wells > 0])
+        noise = SHARES.noise * min(1, 5 * typical + 1e-4)
+        if not series.known:  # a guess that may be mostly effects
+            scatter = (1 if series.given else SHARES.unreplicated) * scatter.clip(max=0.4)
+        checked = ~simple | (fewest > 2)
+        if UNTREATED in conditions:  # the low ends of two drugs' titrations bear the control out
+            titrated = {each.drug for each in titrations(conditions) if each.company == UNTREATED}
+            checked[conditions.index(UNTREATED)] = len(titrated) > 1
+        targets = Targets(values, scatter, series.wells, series.time, checked)
         self._errors = dict(zip(conditions, (scatter / series.wells.clip(min=1)).T, strict=True))
-        ranges = dose_ranges(conditions) if guide is None else guide._singles.design.ranges
+        ranges = dose_ranges(conditions + (guide.series.conditions if guide else []))
         design = Design([conditions[row] for row in first], ranges)
         helper = () if guide is None else (guide._singles, guide._size / self._size)
         self._singles: Singles = Singles(
@@ -57,8 +59,9 @@ class Surface:
         self._mixtures: Mixtures = Mixtures(
             [conditions[row] for row in mixed],
             targets.under(mixed),
+            errors,
             self._singles,
-            Rules(series, self._centre[:, 0], self._size[:, 0], self._singles.noise[:, 0]),
+            Rules(series, self._centre[:, 0], self._size[:, 0], errors, self._singles),
             None if guide is None else guide._mixtures,
             trust,
         )
@@ -120,4 +123,4 @@ def _spread(series: Series) -> np.ndarray:
     own = np.sqrt((own + total[series.readout] / count[series.readout]) / 2)
     own = own.clip(min=1e-9 * np.nanmax(np.abs(series.values), axis=1) + 1e-50)
     # Readouts that are far apart may be in different units.
-    return (own * ((np.median(own) / own) ** POOLED).clip(1 / 3, 3))[:, None]
+    return (own * ((np.median(own) / own) ** WEIGHTS.pooled_spread).clip(1 / 3, 3))[:, None]

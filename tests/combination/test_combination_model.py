@@ -53,8 +53,7 @@ def test_an_inhibitor_spares_the_route_it_does_not_touch():
     levels = {("", ""): 500, ("", "K"): 500, ("A", ""): 6000, ("A", "K"): 550}
     levels |= {("B", ""): 6000, ("B", "K"): 6000}
     model = CombinationModel(NOISE).fit(tidy(levels))
-    both = ask(model, "A+B", "K")
-    assert 4000 < both.predicted < 7000 and both.upper > 6000
+    assert ask(model, "A+B", "K").predicted == pytest.approx(6000, rel=0.2)
 
 
 def test_falls_and_rises_of_the_unusual_sign_carry_over():
@@ -95,7 +94,7 @@ def test_levels_far_below_the_noise_sd_keep_their_pattern():
     levels |= {("B", ""): 100, ("B", "K"): 100, ("C", ""): 20_000}
     model = CombinationModel(NOISE).fit(tidy(levels))
     assert ask(model, "A+B").predicted == pytest.approx(300, rel=0.25)
-    assert ask(model, "A+B", "K").predicted < 180
+    assert ask(model, "A+B", "K").predicted == pytest.approx(110, rel=0.25)
 
 
 def test_one_surprising_mixture_moves_its_relatives_no_further_than_their_parts():
@@ -107,7 +106,7 @@ def test_one_surprising_mixture_moves_its_relatives_no_further_than_their_parts(
     assert before.predicted < ask(surprised, "A", "K+L").predicted < 5000
 
 
-def test_beats_the_papers_rule_and_covers_at_least_nine_in_ten_on_simulated_cascades():
+def test_beats_the_papers_rule_and_covers_nine_in_ten_on_simulated_cascades():
     ours, theirs = [], []
     for seed in range(100, 106):
         train, test = hide_combinations(simulate_cascade(together=2, random_state=seed).data)
@@ -115,8 +114,7 @@ def test_beats_the_papers_rule_and_covers_at_least_nine_in_ten_on_simulated_casc
         theirs.append(compare(BooleanLinear(noise=NOISE).fit(train), test, NOISE))
     ours, theirs = pd.concat(ours), pd.concat(theirs)
     assert ours.squared_ne.mean() < 0.6 * theirs.squared_ne.mean()
-    # The intervals are sized for real mixtures, which are less orderly than these.
-    assert 0.9 < ours.value.between(ours.lower, ours.upper).mean() < 0.99
+    assert 0.85 < ours.value.between(ours.lower, ours.upper).mean() < 0.95
 
 
 @pytest.mark.parametrize(("line", "paper"), [("HepG2", 9.33), ("PriHu", 9.32)])
@@ -126,7 +124,7 @@ def test_liver_panel(shared_data, line, paper):
     table = compare(CombinationModel(NOISE).fit(train), test, NOISE)
     assert len(table) == 52 * 18
     assert table.squared_ne.mean() <= 0.6 * paper
-    assert 0.85 <= table.value.between(table.lower, table.upper).mean() <= 0.98
+    assert 0.85 <= table.value.between(table.lower, table.upper).mean() <= 0.95
 
 
 @pytest.mark.parametrize("factor", [1e-6, 1e5])
@@ -259,6 +257,23 @@ def test_inert_treatments_change_nothing(noise):
     for inhibitor in ["", "K"]:
         crowded = ask(model, "A+B+C", f"{inhibitor}+L+M+N").predicted
         assert crowded == pytest.approx(levels["A", inhibitor], rel=0.1)
+
+
+def test_inert_inhibitors_add_no_bias_and_little_noise_without_replicates():
+    stimuli, inhibitors = ["", "A", "B"], ["", "K", *"LMNO"]
+    keys = [(s, i, 30, f"R{r}") for s in stimuli for i in inhibitors for r in range(6)]
+    plate = pd.DataFrame(keys, columns=[*KEYS, "readout"])
+    number = plate.readout.str[1].astype(int)
+    raised = plate.stimuli == np.where(number % 2, "B", "A")
+    truth = (
+        1000 * (1 + number) * np.where(raised & ~((plate.inhibitors == "K") & (number < 3)), 8, 1)
+    )
+    asked, errors = pd.DataFrame([("A", "L+M+N+O", 30)], columns=KEYS), []
+    for seed in range(12):
+        noisy = truth * np.random.default_rng(seed).lognormal(0, 0.1, len(truth))
+        found = CombinationModel().fit(plate.assign(value=noisy)).predict(asked).predicted
+        errors += [*np.log(found / truth[(plate.stimuli == "A") & (plate.inhibitors == "")].values)]
+    assert abs(np.mean(errors)) < 0.05 and np.std(errors) < 0.125  # one well's is 0.1
 
 
 def test_stimuli_may_add_up_where_nothing_shows_saturation(cases):

@@ -124,6 +124,24 @@ def test_the_edges_of_a_matrix_predict_its_inside_and_a_sample_of_it_helps():
     assert error(test) < 0.6 * error(inside) and error(inside) < 0.6
 
 
+@pytest.mark.parametrize("factor", [0.3, 3])
+def test_a_failed_control_does_not_decide_a_matrix(factor):
+    data = plate(bliss, DOSES, replicates=1)
+    inside = data.inhibitors.str.contains("+", regex=False)
+    failed = data.assign(value=data.value * np.where(data.inhibitors == "", factor, 1))
+    clean, found = (
+        CombinationModel().fit(x[~inside]).predict(data[inside]) for x in (data, failed)
+    )
+    assert (found.predicted / clean.predicted).between(0.8, 1.25).all()
+
+
+def test_a_titration_that_related_lines_lack_keeps_its_curve():
+    own = plate(bliss, DOSES).query("~inhibitors.str.contains('+', regex=False)")
+    other = own[~own.inhibitors.str.startswith("B")].assign(cell_line="y")
+    found = ask(CombinationModel().fit(own, related=other), "B@0.2", "B@2", "B@20").predicted
+    np.testing.assert_allclose(found, [bliss(0, dose) for dose in (0.2, 2, 20)], rtol=0.08)
+
+
 def test_loewe_solves_its_equation():
     doses, (change, half, slope) = np.array([1.0, 4]), np.array([[-80, -50], [2, 1], [1, 2.0]])
 

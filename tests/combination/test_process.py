@@ -4,6 +4,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct
 
 from cascadelib.combination import process
+from cascadelib.combination.constants import SHARES
 from cascadelib.combination.design import Design
 from cascadelib.combination.process import Inputs, Prior, Process, Targets
 
@@ -15,7 +16,7 @@ def inputs(a, b, series):
 def fitted(x, y, rounds, checked=False):
     marks = np.zeros(len(y), int), np.full(len(x), checked)
     targets = Targets(y, np.zeros(y.shape), np.ones(y.shape), *marks)
-    return Process(inputs(x, x, len(y)), targets, Prior([1.0, 0.1], [], []), rounds)
+    return Process(inputs(x, x, len(y)), targets, Prior([1.0, 0.1], []), rounds)
 
 
 def test_agrees_with_scikit_learn_and_skips_missing_values():
@@ -31,8 +32,21 @@ def test_agrees_with_scikit_learn_and_skips_missing_values():
     np.testing.assert_allclose(
         ours.doubt(asked, [own.diagonal(0, 1, 2)])[0], np.diag(covariance), 1e-4
     )
-    oracle.fit(x[1:][seen[1:]], y[0, 1:][seen[1:]])
-    assert ours.left_out[0, 0] == pytest.approx(y[0, 0] - oracle.predict(x[:1])[0], rel=1e-5)
+
+
+def test_an_uncertain_trend_is_one_more_linear_term():
+    rng = np.random.default_rng(3)
+    x, y = rng.normal(size=(17, 4)), rng.normal(size=(1, 12))
+    old, new = (
+        inputs(a[:, :3], x[:12, :3], 1)._replace(trends=a[None, :, 3:]) for a in (x[:12], x[12:])
+    )
+    targets = Targets(y, 0 * y, 0 * y + 1, np.zeros(1, int), np.zeros(12, bool))
+    ours = Process(old, targets, Prior([1.0, 0.1], [0.0]), rounds=0)
+    ours._weigh(np.array([0]), ours._inverses)
+    x = x * [1, 1, 1, np.sqrt(SHARES.weight)]
+    oracle = GaussianProcessRegressor(DotProduct(0, "fixed"), alpha=0.1).fit(x[:12], y[0])
+    found = ours.covariance(new, [(x[12:, :3] @ x[12:, :3].T)[None]], np.array([0]))
+    np.testing.assert_allclose(found[0], oracle.predict(x[12:], return_cov=True)[1], 1e-4)
 
 
 @pytest.mark.parametrize("sample", [10**6, 20 * 30**2])
