@@ -1,8 +1,8 @@
 """`CombinationModel`'s constants: ``python -m benchmarks.prediction_constants --data PATH``.
 
 Errors are made linear in the constants by finite differences about their present values. A ridge
-draws the constants toward values that know nothing of the studies, and is as firm as is best for
-the studies left out in turn. The real model then scores each study with the constants that the
+draws the constants toward values that know nothing of the studies, and is as firm as suits the
+studies left out in turn. The real model then scores each study with the constants that the
 others chose. Last come the constants that all the studies choose, to paste into ``constants.py``.
 """
 
@@ -31,6 +31,7 @@ UNIT = 0.25  # of a weight; that of the others is a factor of e
 NEUTRAL = np.repeat([np.log(0.1), np.log(5), 0.5 / UNIT, 0], [len(vars(g)) for g in GROUPS])
 STEP = 0.3
 RIDGES = [3e-4, 1e-3, 3e-3, 1e-2]
+TIE = 0.005  # in log error: the firmest ridge that is so near the best is taken
 BLUR = 0.05  # of an interval's edge, in log width, so that coverage has a gradient
 TOLERANCE = 0.052  # a gap from 90% coverage costs its eighth power in these units
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # of a change, with its gradient
@@ -146,10 +147,11 @@ def main() -> None:
     losses = all_losses(start)
     points = {ridge: without_each(losses, start, ridge) for ridge in RIDGES}
 
-    def left_out(ridge: float) -> float:
-        return sum(averaged([losses[n]], "error")(x - start)[0] for n, x in points[ridge].items())
-
-    ridge, rows = min(RIDGES, key=left_out), {}
+    left_out = {
+        ridge: np.mean([averaged([losses[n]], "error")(x - start)[0] for n, x in each.items()])
+        for ridge, each in points.items()
+    }
+    ridge, rows = max(x for x in RIDGES if left_out[x] < min(left_out.values()) + TIE), {}
     for name in real.keys() - {"titrations"}:
         adopt(points[ridge][name])
         rows[name] = headline(real[name])

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from cascadelib.combination.constants import COUNTS, SHARES, STRAYS, WEIGHTS
-from cascadelib.combination.design import Design, drugs
+from cascadelib.combination.design import Design, dose_ranges, drugs
 from cascadelib.combination.process import CELLS, Inputs, Prior, Process, Targets
 from cascadelib.combination.rules import Rules, blend
 from cascadelib.combination.singles import Singles
+from cascadelib.conditions import dose_of, without_dose
 from cascadelib.experiment.measurements import UNTREATED, Condition
 
 GROUP = 400  # mixtures that are fitted together, as the time grows with the cube of their number
@@ -118,8 +119,13 @@ class Mixtures:
 
 
 def _common_effect(singles: Singles) -> np.ndarray:
-    """A column of the inhibitors' median effect on each series, without stimuli."""
-    names = singles.design.names[1]
+    """A column of the inhibitors' median effect on each series, alone and at their lowest doses."""
+    ranges = dose_ranges(singles.design.conditions)
+    names = [
+        name
+        for name in singles.design.names[1]
+        if not dose_of(name) > ranges.get((1, without_dose(name)), [np.inf])[0]
+    ]
     alone = singles.levels(singles.design.of([UNTREATED, *(((), (name,)) for name in names)]))
     return np.median(alone[:, 1:] - alone[:, :1], axis=1, keepdims=True) if names else 0 * alone
 
