@@ -101,20 +101,20 @@ class Mixtures:
 
     def _inputs(self, design: Design, fitted: Design) -> tuple[np.ndarray, Inputs]:
         """The level if the strongest treatments decide, and what is known of the rest."""
-        start = stray = np.zeros((len(self._stray), 0))
+        start = np.zeros((len(self._stray), 0))
         trends = np.zeros((*start.shape, len(self._blend) + (self._guide is not None)))
         if len(design):
             parts, places = design.parts
             start, trends = self._rules.apply(self._singles.levels(parts), places)
-            several = design.member[1].sum(axis=1) > 1
-            stray = self._stray + self._inhibited * several
             if self._guide is not None:
                 miss = self._guide._miss(design.conditions, self._blend) * self._singles.ratio
                 trends = np.dstack([trends, miss])
         *departures, effect = np.moveaxis(trends, 2, 0)[: len(self._blend)]
         # However precise the wells, a mixture is no surer than the rules agree.
-        stray = np.maximum(stray, SHARES.weight * np.square(departures).sum(axis=0))
-        gains = [np.ones_like(start), effect, np.sqrt(stray)]
+        least = SHARES.weight * np.square(departures).sum(axis=0)
+        inhibited = self._inhibited * (design.member[1].sum(axis=1) > 1)
+        strays = np.sqrt([np.maximum(self._stray, least - inhibited), inhibited])
+        gains = [np.ones_like(start), effect, *strays]
         return start, Inputs(_shapes(design, fitted), np.array(gains), trends)
 
 
@@ -131,7 +131,7 @@ def _common_effect(singles: Singles) -> np.ndarray:
 
 
 def _shapes(design: Design, other: Design | None) -> list[np.ndarray]:
-    """For no gain, for the size of the effect, and for strays."""
+    """For no gain, for the size of the effect, and for the two kinds of strays."""
     (s, ss, _), (i, ii, _) = (design.likeness(other, role) for role in (0, 1))
     every = same = np.ones_like(s)
     share = 2 / design.sizes  # or a mixture's variance would grow with its many pairs
@@ -141,7 +141,7 @@ def _shapes(design: Design, other: Design | None) -> list[np.ndarray]:
         share = 2 / np.sqrt(np.outer(design.sizes, other.sizes))
     patterns = [(s + i) * share, (ss + ii) * share**2]
     across = ((s + ss) * i + s * ii) * share**2
-    shapes = [[*patterns, across], [every, *patterns], [every, same]]
+    shapes = [[*patterns, across], [every, *patterns], [every, same], [every, same]]
     return [np.array(each, dtype=float) for each in shapes]
 
 
@@ -151,6 +151,7 @@ def _variances(misses: np.ndarray, errors: np.ndarray, noise: np.ndarray) -> lis
     Patterns are expected to be as large as the blend's ``misses`` leave room for.
     """
     size = np.nansum(misses**2) / len(misses) / (misses.shape[1] + COUNTS.mixtures)
-    patterns, by_effect = ([SHARES.pattern * each] * 3 for each in (size + errors.mean(), size))
-    shared = SHARES.shared
-    return [*patterns, *by_effect, shared, 1 - shared, shared * noise.mean()]
+    patterns, by_effect = [SHARES.pattern * (size + errors.mean())] * 3, [size] * 3
+    # A control's fault shifts all mixtures alike, while other strays are mostly each one's own.
+    split = [SHARES.shared, 1 - SHARES.shared]
+    return [*patterns, *by_effect, *split, *split[::-1], SHARES.shared * noise.mean()]

@@ -135,9 +135,8 @@ class Process:
         before = self._covariance(rows, new._replace(shapes=own), new)
         spent = cross @ self._inverse(rows)
         trends = new.trends[rows] - spent @ self._inputs.trends[rows]
-        # The weights are shared, so a well teaches them more than one series shows: see `_weigh`.
-        weights = np.linalg.inv(self._precision) * np.sqrt(len(self._values))
-        return before - spent @ cross.swapaxes(1, 2) + trends @ weights @ trends.swapaxes(1, 2)
+        by_weights = trends @ np.linalg.solve(self._precision, trends.swapaxes(1, 2))
+        return before - spent @ cross.swapaxes(1, 2) + by_weights
 
     def batches(self, rows: np.ndarray, width: int) -> Iterator[np.ndarray]:
         size = self._values.shape[1]

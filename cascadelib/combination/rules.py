@@ -78,7 +78,7 @@ class Rules:
         mixed = np.tanh(3 * (self._lesser(grid) + self._lesser(grid.swapaxes(0, 1))))
         departures.append(mixed * (self._centre + self._size * usual - blended))
         departures.append(mixed * self._explored * (blended.clip(*self._range) - blended))
-        departures.append(level - grid[0, 0])
+        departures.append(SHARES.pattern**0.5 * (level - grid[0, 0]))
         return ((level - self._centre) / self._size).T, (np.array(departures) / self._size).T
 
     def _quietened(self, grid: np.ndarray, places: np.ndarray) -> np.ndarray:
