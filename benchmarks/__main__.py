@@ -1,4 +1,4 @@
-"""Every benchmark in turn: ``python -m benchmarks [--data PATH]``."""
+"""Every measurement in turn: ``python -m benchmarks [--data PATH]``."""
 
 import argparse
 import subprocess

@@ -4,6 +4,7 @@ Errors are made linear in the constants by finite differences about their presen
 draws the constants toward values that know nothing of the studies, and is as firm as suits the
 studies left out in turn. The real model then scores each study with the constants that the
 others chose. Last come the constants that all the studies choose, to paste into ``constants.py``.
+The workers are forked, so it does not run on Windows.
 """
 
 import argparse
@@ -80,10 +81,8 @@ def linearised(trial: Trial, found: np.ndarray) -> Losses:
         scaled = np.exp(change[IS_STRAY, None]) * parts
         half = np.sqrt(rest + scaled.sum(axis=0))
         outside = expit(np.log(off / half + 1e-9) / BLUR)
-        score, gap = (
-            np.mean(half + 10 * (off - half).clip(min=0)),
-            (outside.mean() - 0.1) * trial.first,
-        )
+        score = np.mean(half + 10 * (off - half).clip(min=0))
+        gap = (outside.mean() - 0.1) * trial.first
         pulls = half * (1 - 10 * (off > half)) / score
         pulls -= 8 * gap**7 / TOLERANCE**8 * outside * (1 - outside) / BLUR
         gradient = np.zeros(len(change))
@@ -127,9 +126,8 @@ def all_losses(start: np.ndarray) -> dict[str, list[Losses]]:
         here = misses(start, name)  # which also prepares the splits for the workers
         with get_context("fork").Pool() as pool:
             moved = pool.starmap(misses, [(x, name) for x in start + STEP * np.eye(len(start))], 1)
-        losses[name] = list(
-            map(linearised, STUDIES[name], map(np.array, zip(here, *moved, strict=True)))
-        )
+        trials = zip(STUDIES[name], here, *moved, strict=True)
+        losses[name] = [linearised(trial, np.array(found)) for trial, *found in trials]
     return losses
 
 
@@ -146,7 +144,6 @@ def main() -> None:
     STUDIES.update(real | synthetic_studies())
     losses = all_losses(start)
     points = {ridge: without_each(losses, start, ridge) for ridge in RIDGES}
-
     left_out = {
         ridge: np.mean([averaged([losses[n]], "error")(x - start)[0] for n, x in each.items()])
         for ridge, each in points.items()

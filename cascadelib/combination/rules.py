@@ -16,7 +16,7 @@ FLOORLESS = 10  # so many ranges below the levels, a floor no longer bends their
 def blend() -> np.ndarray:
     """The weight of each departure in `Rules.apply` before any mixture is measured.
 
-    The last is the whole effect, which only measured mixtures can scale.
+    The last is a pattern's worth of the whole effect, which only measured mixtures can call for.
     """
     w = WEIGHTS
     inhibitors = [w.bliss, w.summed_rises, -w.inhibitors_fall]
@@ -50,10 +50,9 @@ class Rules:
         self._trough, self._floor = (
             np.maximum(low - x * (high - low), zero) for x in (SHARES.room, FLOORLESS)
         )
+        # A few drugs, at however many doses, do not show all that the cells can do.
         kinds = len({tuple(drugs(each)) for each in series.conditions})
-        self._explored = kinds / (
-            kinds + COUNTS.treatments
-        )  # a few drugs do not show the cells' range
+        self._explored = kinds / (kinds + COUNTS.treatments)
         self._ceiling = series.scale.forward(top + room * (top - bottom))
 
     def apply(self, levels: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -88,10 +87,8 @@ class Rules:
         """
         others = (places != places[:, :1]).sum(axis=1, keepdims=True).clip(min=1) - 1
         effects = grid - grid[0]
-        squares = (effects / self._size) ** 2
-        return grid[0] + effects * squares**2 / (
-            squares**2 + (self._faint * others**2) ** 2 + 1e-200
-        )
+        clear = ((effects / self._size) ** 2) ** 2
+        return grid[0] + effects * clear / (clear + (self._faint * others**2) ** 2 + 1e-200)
 
     def _lesser(self, grid: np.ndarray) -> np.ndarray:
         """The potency over all series of each mixture's treatments, but for its strongest."""
