@@ -12,7 +12,7 @@ from cascadelib.errors import InputError
 from cascadelib.experiment.measurements import Condition
 
 MAX_CANDIDATES = 3_000  # at one time
-MAX_COSHARES = 20_000_000  # beyond this, evenly spaced readouts stand for all
+MAX_COVARIANCES = 20_000_000  # beyond this, evenly spaced readouts stand for all
 
 
 def choose(
@@ -32,7 +32,7 @@ def choose(
             )
         series = np.flatnonzero(surface.series.time == time)
         width = max(len(members), len(surface.series.conditions))
-        series = series[:: len(series) * len(times) * width // MAX_COSHARES + 1]
+        series = series[:: len(series) * len(times) * width // MAX_COVARIANCES + 1]
         groups = surface.covariances([candidates[row][0] for row in members], series)
         pools += [(members[rows], covariance, noise) for rows, covariance, noise in groups]
     total = sum(np.einsum("rii->", covariance) for _, covariance, _ in pools) or 1.0

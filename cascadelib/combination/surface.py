@@ -18,6 +18,7 @@ from cascadelib.experiment.measurements import UNTREATED, Condition
 
 Z90 = 1.6448536269514722
 MAX_SIMPLE = 3_000
+MAX_RATIO = 100  # of related lines' spread to this one's, whose readout may be flat
 BATCH, PAIRS = 1_024, 32  # conditions, and contrasts, worked on at once
 
 
@@ -52,7 +53,7 @@ class Surface:
         self._errors = dict(zip(conditions, (scatter / series.wells.clip(min=1)).T, strict=True))
         ranges = dose_ranges(conditions + (guide.series.conditions if guide else []))
         design = Design([conditions[row] for row in first], ranges)
-        helper = () if guide is None else (guide._singles, guide._size / self._size)
+        helper = (guide._singles, (guide._size / self._size).clip(max=MAX_RATIO)) if guide else ()
         self._singles: Singles = Singles(
             design, targets.under(first), series.readout, noise, *helper
         )

@@ -78,7 +78,7 @@ def test_stays_within_the_range_of_a_saturating_assay():
     names = list("ABCDEFGHIJKL")
     levels = {("", ""): 500} | {(name, ""): 24_000 + 50 * i for i, name in enumerate(names)}
     everything = ask(CombinationModel(NOISE).fit(tidy(levels)), "+".join(names))
-    assert 22_000 < everything.predicted < 27_000 and everything.upper < 31_000
+    assert 22_000 < everything.predicted < 27_000 and everything.upper < 29_000  # with noise
 
 
 def test_baselines_from_another_batch_barely_move_predictions(split, model):

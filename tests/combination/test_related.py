@@ -40,6 +40,14 @@ def test_shared_interactions_carry_over_and_unshared_do_little_harm():
     assert error(unlike, unlike) < 1.2 * error(unlike, None)
 
 
+def test_a_readout_that_is_flat_in_this_line_alone_stays_flat():
+    study = lines(3)
+    own = study[study.cell_line == "L0"]
+    own = own.assign(value=own.value.mask(own.readout == "P", 0))
+    found = CombinationModel().fit(own, related=study).predict(own.drop_duplicates("inhibitors"))
+    np.testing.assert_allclose(found.predicted[found.readout == "P"], 0, atol=1e-6)
+
+
 def test_a_line_never_borrows_from_itself():
     study = lines(3)
     assert error(study, study) == pytest.approx(error(study, study[study.cell_line != "L0"]))
