@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.pathway_simulation import random_pathway
+from benchmarks.prediction_trials import pairs
 from benchmarks.tables import show
 from cascadelib import CombinationModel, PathwayModel, read_perturbations, read_sif
-
-CONDITION = ["stimuli", "inhibitors", "time"]
+from cascadelib.conditions import CONDITION_COLUMNS
 
 
 def coverage(seed: int) -> pd.DataFrame:
@@ -73,12 +73,10 @@ def synthetic(seeds: range) -> pd.Series:
 
 def hidden_grid(line: pd.DataFrame, prior: pd.DataFrame) -> pd.Series:
     """Mean squared errors when each third of the stimulus × inhibitor grid is hidden in turn."""
-    grid = (line["stimuli"] != "") & (line["inhibitors"] != "")
-    place = sum(pd.factorize(line[key].where(grid), sort=True)[0] for key in CONDITION[:2])
     parts = []
-    for fold in range(3):
-        train, test = line[~grid | (place % 3 != fold)], line[grid & (place % 3 == fold)]
-        asked = test[CONDITION].drop_duplicates()
+    for hidden in pairs(line):
+        train, test = line[~hidden], line[hidden]
+        asked = test[CONDITION_COLUMNS].drop_duplicates()
         ours = test.merge(PathwayModel(prior).fit(train).predict(asked))
         guesses = {
             "PathwayModel": ours["predicted"],
