@@ -74,13 +74,19 @@ class Singles:
         for rows in self.process.batches(series, len(design)):
             yield self.process.covariance(inputs, own, rows)
 
-    def _shapes(self, design: Design, other: Design | None) -> list[np.ndarray]:
-        """For no gain, related lines, the stimulus's effect, the inhibitor's, both, and peers."""
+    def _shapes(
+        self, design: Design, other: Design | None, first: bool = False
+    ) -> list[np.ndarray]:
+        """For no gain, related lines, the stimulus's effect, the inhibitor's, both, and peers.
+
+        The ``first`` fit has only the first two.
+        """
         (s, _, any_s), (i, _, any_i) = (design.likeness(other, role) for role in (0, 1))
         every, rough = np.ones_like(s), design.roughness(other) if design.ranges else []
         shapes = [[every, s, i, *rough, any_s, any_i, s * i, any_s * i]]
         shapes += [[every]] * (self._guide is not None)
-        shapes += [[s, i, s * i, any_i], [i], [every], [every], [every]]
+        if not first:
+            shapes += [[s, i, s * i, any_i], [i], [every], [every], [every]]
         return [np.array(each) for each in shapes]
 
     def _inputs(self, design: Design) -> Inputs:
@@ -99,7 +105,7 @@ class Singles:
         if self._guide is not None:
             theirs = self._guide.design.of(design.conditions)
             gains.append(self._guide.levels(theirs) * self.ratio)
-        shapes = self._shapes(design, self.design)[: len(gains)]
+        shapes = self._shapes(design, self.design, first=True)
         return Inputs(shapes, np.array(gains), np.dstack(gains)[:, :, 1:])
 
     def _peers(self, levels: np.ndarray) -> list[np.ndarray]:
